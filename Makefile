@@ -1,0 +1,54 @@
+PYTHON ?= python3
+CORES ?= all
+VENV ?= .venv
+BIN = $(VENV)/bin
+SNAKEMAKE = $(BIN)/snakemake --cores $(CORES) $(FLAGS)
+PIP_INSTALL = $(BIN)/python -m pip install --quiet --no-compile --constraint requirements.txt
+
+.PHONY: demo thesis everything report compare reference install test lint format benchmark
+
+demo: $(VENV)/.workflow
+	$(SNAKEMAKE) --configfile config/demo.yaml
+
+thesis: $(VENV)/.workflow
+	$(SNAKEMAKE)
+
+everything: $(VENV)/.workflow
+	$(SNAKEMAKE) -- everything
+
+report: thesis
+	$(SNAKEMAKE) --report results/thesis/report.html
+
+compare: $(VENV)/.workflow
+	$(SNAKEMAKE) --force -- compare
+
+reference: $(VENV)/.workflow
+	$(SNAKEMAKE) --force -- update_reference
+
+install: $(VENV)/.workflow
+
+test: $(VENV)/.dev
+	$(BIN)/pytest $(FLAGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+format: $(VENV)/.dev
+	$(BIN)/ruff check --fix-only --quiet
+	$(BIN)/ruff format --quiet
+	$(BIN)/snakefmt Snakefile workflow
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.workflow: pyproject.toml requirements.txt | $(BIN)/python
+	$(PIP_INSTALL) --editable '.[workflow]'
+	touch $@
+
+$(VENV)/.%: $(VENV)/.workflow
+	$(PIP_INSTALL) --editable '.[$*]'
+	touch $@

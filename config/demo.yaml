@@ -1,0 +1,11 @@
+# The whole workflow on small generated data, with no download.
+name: demo
+splits: 2
+
+ratings: generated-ratings
+tables: [generated-small, generated-large]
+
+sweep:
+  betas: [0.03125, 0.25, 1, 4]
+  seeds: 2
+  validation_seeds: 1

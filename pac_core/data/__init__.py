@@ -1,0 +1,1 @@
+"""Readers, public and generated data sets, and splits."""

@@ -1,0 +1,73 @@
+"""Get a public data set from a local folder or its publisher, and check every file."""
+
+import os
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path
+
+import pooch
+
+from pac_core.data.catalog import SOURCES, Source
+
+LOCAL_FOLDER_VARIABLE = "PAC_CORE_DATA"
+TIMEOUT_SECONDS = 60
+
+
+class DataError(OSError):
+    """A data set could not be fetched, or is not the published one."""
+
+
+def fetch(name: str, destination: Path, source: Source | None = None) -> None:
+    """Make the folder `destination` with the data set's files: all of them, or none.
+
+    They are copied from `$PAC_CORE_DATA/name` if that exists, and downloaded otherwise.
+    """
+    source = source or SOURCES[name]
+    local_root = os.environ.get(LOCAL_FOLDER_VARIABLE)
+    local = Path(local_root).expanduser() / name if local_root else None
+    if local and not local.parent.is_dir():
+        raise DataError(f"{LOCAL_FOLDER_VARIABLE} names {local.parent}, which is not a folder.")
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".partial-") as scratch:
+        staging = Path(scratch) / name
+        staging.mkdir()
+        if local and local.is_dir():
+            verify(local, source)
+            for file in source.files:
+                shutil.copyfile(local / file, staging / file)
+        else:
+            try:
+                _download(source, Path(scratch) / "download", staging)
+            except (OSError, zipfile.BadZipFile) as error:
+                advice = local or f"FOLDER/{name} and set {LOCAL_FOLDER_VARIABLE}=FOLDER"
+                raise DataError(
+                    f"Could not get {source.title} from {source.url}: {error}\n"
+                    f"To use a copy of your own, put {', '.join(source.files)} in {advice}."
+                ) from None
+        staging.replace(destination)
+
+
+def verify(folder: Path, source: Source) -> None:
+    """Refuse a folder whose files are not exactly the published ones."""
+    for file, expected in source.files.items():
+        if not (folder / file).is_file():
+            raise DataError(f"{folder / file} is missing; it is part of {source.url}.")
+        if (found := pooch.file_hash(str(folder / file))) != expected:
+            raise DataError(f"{folder / file} has the SHA-256 hash {found}, not {expected}.")
+
+
+def _download(source: Source, scratch: Path, staging: Path) -> None:
+    is_archive = source.url.endswith(".zip")
+    retrieved = pooch.retrieve(
+        source.url,
+        known_hash=None,
+        fname=source.url.rsplit("/", 1)[-1],
+        path=scratch,
+        processor=pooch.Unzip() if is_archive else None,
+        downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS),
+    )
+    for path in map(Path, retrieved if is_archive else [retrieved]):
+        if path.name in source.files:
+            path.replace(staging / path.name)
+    verify(staging, source)

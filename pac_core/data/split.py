@@ -1,0 +1,44 @@
+"""One train and test split of a data set, as the workflow's jobs pass it on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pac_core.arrays import Floats
+from pac_core.solvers.observations import Observations
+
+
+@dataclass(frozen=True)
+class Split:
+    """Both parts share their codes, so each column's domain is that of the whole data set.
+
+    `levels` gives each outcome's numeric value; for classes it is 0, 1, 2 and so on.
+    """
+
+    train: Observations
+    test: Observations
+    levels: Floats
+    columns: tuple[str, ...]
+
+    def save(self, path: str | Path) -> None:
+        np.savez(
+            path,
+            train_codes=self.train.codes,
+            train_outcomes=self.train.outcomes,
+            test_codes=self.test.codes,
+            test_outcomes=self.test.outcomes,
+            shape=self.train.shape,
+            levels=self.levels,
+            columns=self.columns,
+        )
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Split":
+        with np.load(path) as arrays:
+            shape, levels = tuple(arrays["shape"].tolist()), arrays["levels"]
+            train, test = (
+                Observations(arrays[f"{part}_codes"], arrays[f"{part}_outcomes"], shape, len(levels))
+                for part in ("train", "test")
+            )
+            return cls(train, test, levels, tuple(arrays["columns"].tolist()))

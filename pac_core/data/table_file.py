@@ -1,0 +1,175 @@
+"""A table from a file, whose columns are read as ids or numbers with errors that name the row."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pac_core.data.layout import name_key
+
+TIME_COLUMN = re.compile(r"(.*(timestamp|datetime|unixtime))|time|date|ts|(created|rated|updated)(at|on)?")
+MISSING_MARKS = ["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"]
+
+
+class InputError(ValueError):
+    """A file cannot be used; the message says where and why."""
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Cells as trimmed text, with 7.0 from a numeric cell written 7 and a blank as ""."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.fillna("").str.strip()
+    codes, values = pd.factorize(column)
+    texts = [str(int(v)) if isinstance(v, float) and v.is_integer() else str(v).strip() for v in values.tolist()]
+    return pd.Series(pd.array([*texts, ""], dtype="str")[codes], column.index, name=column.name)
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """`cells` is indexed by row number in the file.
+
+    `decimal` is "." or ",", "either" where a point may separate thousands, or None to see from the
+    numbers. `case` is "keep" or "ignore"; with None, values that differ only in case are refused.
+    """
+
+    path: Path
+    cells: pd.DataFrame
+    has_header: bool
+    decimal: str | None = None
+    case: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.cells.empty:
+            raise InputError(f"{self.path}: there are no rows of data.")
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.cells.columns)
+
+    def has(self, name: object) -> bool:
+        return name_key(name) in map(name_key, self.names)
+
+    def find(self, name: object) -> str:
+        """The column with this name, in any letter case, or at this position counted from 1."""
+        found = [own for own in self.names if own == str(name)]
+        found = found or [own for own in self.names if name_key(own) == name_key(name)]
+        if not found and str(name).isdigit() and 1 <= int(str(name)) <= len(self.names):
+            return self.find(self.names[int(str(name)) - 1])
+        if len(found) > 1:
+            raise InputError(f"{self.path}: two columns are named {name!r}; rename one.")
+        if not found:
+            listed = ", ".join(map(repr, self.names[:20])) + ", ..." * (len(self.names) > 20)
+            hint = "" if self.has_header else " It seems to have no header, so give a column's number."
+            raise InputError(f"{self.path}: there is no column {name!r}, only {listed}.{hint}")
+        return found[0]
+
+    def other_columns(self, *taken: str, at_least: int = 2) -> list[str]:
+        """The columns not `taken`; while over `at_least` remain, without times and row numbers."""
+        others = [self.find(name) for name in self.names if name not in taken]
+        spare = [name for name in others if self._is_time(name)]
+        if len(others) - len(spare) > at_least:
+            spare += [name for name in others if name not in spare and self._is_row_number(name)]
+        return [name for name in others if name not in spare[: max(0, len(others) - at_least)]]
+
+    def ids(self, names: Sequence[object], blanks: bool = False) -> pd.DataFrame:
+        """These columns as text, so that 007, 7 and NA are three ids."""
+        columns = [self.find(name) for name in names]
+        if len(set(columns)) < len(columns):
+            raise InputError(f"{self.path}: a column is given twice in {', '.join(columns)}.")
+        return pd.DataFrame({name: self._text(name, blanks) for name in columns})
+
+    def features(self, names: Sequence[object]) -> pd.DataFrame:
+        """These columns as numbers where every cell is one or is marked missing, else as text."""
+        columns = map(self.find, names)
+        return pd.DataFrame({n: self._parse(n) if self.is_numeric(n, 1) else self._text(n, True) for n in columns})
+
+    def numbers(
+        self, name: object, scale: tuple[float, float] | None = None, blanks: bool = False
+    ) -> pd.Series:
+        name = self.find(name)
+        values = self._parse(name)
+        bad = ~np.isfinite(values)
+        if blanks:
+            bad &= ~as_text(self.cells[name]).str.lower().isin(MISSING_MARKS)
+        self.refuse(bad, name, "is not a number")
+        if scale:
+            outside = (values < scale[0]) | (values > scale[1])
+            self.refuse(outside, name, f"is outside the declared scale of {scale[0]:g} to {scale[1]:g}")
+        return values
+
+    def is_numeric(self, name: str, share: float = 0.5) -> bool:
+        """Whether at least `share` of the cells that are not marked missing are numbers."""
+        column = self.cells[name]
+        if pd.api.types.is_any_real_numeric_dtype(column):
+            return True
+        counts = as_text(column).value_counts(sort=False)
+        counts = counts[~counts.index.str.lower().isin(MISSING_MARKS)]
+        text = _plain_digits(pd.Series(counts.index))
+        # A leading zero marks a code, such as 007.
+        is_number = text.str.fullmatch(f"{_spelling('.')}|{_spelling(',')}") & ~text.str.match(r"0\d")
+        return bool(len(counts) and counts[is_number.to_numpy()].sum() >= share * counts.sum())
+
+    def refuse(self, bad: pd.Series, name: str, cause: str) -> None:
+        if bad.any():
+            row = bad.idxmax()
+            value = as_text(self.cells[name].loc[[row]]).iloc[0]
+            problem = f"{value[:60]!r} {cause}" if value else "the cell is empty"
+            raise InputError(f"{self.path}, row {row}, column {name!r}: {problem}.")
+
+    def _text(self, name: str, blanks: bool) -> pd.Series:
+        text = as_text(self.cells[name])
+        if not blanks:
+            self.refuse(text == "", name, "")
+        if self.case == "ignore":
+            return text.str.casefold()
+        if self.case is None:
+            distinct = text.drop_duplicates()
+            cause = "differs from another value only in letter case; set case to 'ignore' or 'keep'"
+            self.refuse(distinct.str.lower().duplicated(), name, cause)
+        return text
+
+    def _parse(self, name: str) -> pd.Series:
+        """The column as floats, with NaN for what is no number."""
+        column = self.cells[name]
+        if pd.api.types.is_any_real_numeric_dtype(column):
+            return column.astype(str if column.dtype == np.float32 else float).astype(float)
+        codes, distinct = pd.factorize(as_text(column))
+        text = _plain_digits(pd.Series(distinct))
+        point, comma = (text.str.fullmatch(_spelling(mark)) for mark in ".,")
+        decimal = self.decimal
+        if decimal not in (".", ","):
+            only_point, only_comma = (point & ~comma).sum(), (comma & ~point).sum()
+            if not only_point and not only_comma:
+                unclear = point & text.str.contains("[.,]" if decimal == "either" else ",")
+                cause = "could have a decimal point or comma; set decimal to '.' or ','"
+                self.refuse(pd.Series(unclear.to_numpy()[codes], column.index), name, cause)
+            decimal = "," if only_comma > only_point else "."
+        text = text.where(comma if decimal == "," else point)
+        text = text.str.replace("." if decimal == "," else ",", "").str.replace(",", ".")
+        return pd.Series(text.astype(float).to_numpy()[codes], column.index, name=name)
+
+    def _is_time(self, name: str) -> bool:
+        if TIME_COLUMN.fullmatch(name_key(name)):
+            return True
+        is_unnamed_last = name.isdigit() and name == self.names[-1]
+        return is_unnamed_last and bool(as_text(self.cells[name].head(100)).str.fullmatch(r"\d{9,10}").all())
+
+    def _is_row_number(self, name: str) -> bool:
+        head = as_text(self.cells[name].head(1000))
+        return bool(head.is_unique and head.str.isdigit().all() and self.cells[name].is_unique)
+
+
+def _plain_digits(text: pd.Series) -> pd.Series:
+    """Without a typeset minus, or spaces and apostrophes between thousands."""
+    text = text.str.replace("\N{MINUS SIGN}", "-")
+    return text.str.replace("[' \xa0\u202f]([0-9]{3})", r"\1", regex=True)
+
+
+def _spelling(decimal: str) -> str:
+    """The pattern of a number with this decimal mark, and perhaps the other between thousands."""
+    mark, other = (r"\.", ",") if decimal == "." else (",", r"\.")
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{other}[0-9]{{3}})+)"
+    return rf"[-+]?(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?"

@@ -1,0 +1,80 @@
+"""Tables out, in the format that the file's ending names. Text in them stays text."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from pac_core.files import atomic
+
+FORMULA = re.compile(r"[=@\t\r]|[+-](?!\d*\.?\d*$)")
+
+
+def write_table(table: pd.DataFrame, *paths: str | Path) -> None:
+    for path in map(Path, paths):
+        check_ending(path)
+        with atomic(path) as temporary:
+            WRITERS[path.suffix.lower()](table, temporary)
+
+
+def check_ending(path: Path) -> None:
+    if path.suffix.lower() not in WRITERS:
+        raise ValueError(f"{path}: a table's name must end in one of {', '.join(WRITERS)}.")
+
+
+def to_delimited(table: pd.DataFrame, separator: str = ",") -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    safe = _map_text(table, lambda text: f"'{text}" if FORMULA.match(text) else text)
+    return safe.to_csv(index=False, sep=separator, float_format="%.10g", lineterminator="\n")
+
+
+def to_json(table: pd.DataFrame) -> str:
+    return table.to_json(orient="records", force_ascii=False, date_format="iso") + "\n"
+
+
+def to_markdown(table: pd.DataFrame) -> str:
+    safe = _map_text(table, lambda text: re.sub(r"([\\`*\[\]<>|])", r"\\\1", " ".join(text.split())))
+    safe = safe.map(lambda cell: f"{cell:.3f}" if isinstance(cell, float) else str(cell))
+    return safe.to_markdown(index=False, disable_numparse=True) + "\n"
+
+
+def to_latex(table: pd.DataFrame) -> str:
+    """Needs the booktabs package. Columns of long text wrap."""
+    widths = table.astype(str).map(len).max()
+    columns = "".join(
+        "r" if pd.api.types.is_numeric_dtype(table[name]) else "p{5.5cm}" if width > 30 else "l"
+        for name, width in zip(table.columns, widths, strict=True)
+    )
+    return table.to_latex(index=False, escape=True, column_format=columns, float_format="%.3f")
+
+
+def _map_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
+    def apply(cell: object) -> object:
+        return change(cell) if isinstance(cell, str) else cell
+
+    result = table.copy()
+    for position, dtype in enumerate(table.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            result.isetitem(position, table.iloc[:, position].astype(object).map(apply).array)
+    return result.rename(columns=apply)
+
+
+def _write_excel(table: pd.DataFrame, path: Path) -> None:
+    options = {"strings_to_formulas": False, "strings_to_urls": False}
+    table.to_excel(path, index=False, engine="xlsxwriter", engine_kwargs={"options": options})
+
+
+def _text(render: Callable[[pd.DataFrame], str]) -> Callable[[pd.DataFrame, Path], object]:
+    return lambda table, path: path.write_text(render(table), encoding="utf-8")
+
+
+WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
+    ".csv": _text(to_delimited),
+    ".tsv": _text(lambda table: to_delimited(table, "\t")),
+    ".json": _text(to_json),
+    ".md": _text(to_markdown),
+    ".tex": _text(to_latex),
+    ".parquet": lambda table, path: table.to_parquet(path, index=False),
+    ".xlsx": _write_excel,
+}

@@ -1,0 +1,225 @@
+"""What every estimator shares, and what those that predict a target from id columns share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from pac_core.arrays import Floats, Integers
+from pac_core.bounds.certificate import Certificate
+from pac_core.bounds.evidence import Evidence, HoldoutEvidence
+from pac_core.estimators import inputs
+from pac_core.estimators.targets import Target
+from pac_core.estimators.vocabulary import UNKNOWN, flag_unknown, learn_ids, look_up
+from pac_core.solvers.observations import Observations, split_positions
+from pac_core.solvers.threads import using_threads
+
+
+class Certified(BaseEstimator):
+    """A model with a guarantee, which can be saved."""
+
+    evidence_: Any
+
+    if TYPE_CHECKING:  # `_store` sets the parameters.
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def certificate(self, delta: float = 0.05, gibbs: bool = False) -> Certificate:
+        """The guarantee on the expected loss of this model's predictions on new data.
+
+        With `gibbs`, it is for a prediction drawn at random instead. Fix `delta` in advance.
+        """
+        check_is_fitted(self)
+        if self.evidence_ is None:
+            raise ValueError(self._why_uncertified())
+        certificate: Certificate = self.evidence_.certificate(delta, gibbs)
+        return certificate
+
+    def save(self, path: str | Path) -> None:
+        """Write a model file, which `pac_core.load` reads."""
+        from pac_core.storage import save  # It imports every estimator.
+
+        check_is_fitted(self)
+        save(self, path)
+
+    def _check_whole(self) -> None:
+        """Raise if the fitted attributes, as read from a file, do not work together."""
+        if self.evidence_ is not None:
+            self.certificate()
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's arguments under their own names, as scikit-learn requires."""
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
+    def _why_uncertified(self) -> str:
+        return "This model changed after it was fitted, so it has no certificate; the original has."
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "evidence_")
+
+    def _forget(self) -> None:
+        """Drop an earlier fit, so that a failed one cannot leave a mixture of the two."""
+        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, name)
+
+
+class IdPredictor(Certified, ABC):
+    """Predicts a target from columns of ids. An id unseen in training has the code -1."""
+
+    random_state: Any
+    holdout_fraction: float
+    ids_: list[pd.Index]
+    target_: Target
+
+    # Whether a blank is an id like any other, rather than a mistake.
+    _blank_is_a_value = False
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit to a table with one column of ids for each axis, and the targets `y`.
+
+        Without `y`, X is a matrix with missing entries, as in `fit_matrix`.
+        """
+        return self._check_and_fit(X, y, self._fit)
+
+    def _check_and_fit(
+        self, X: Any, y: Any, fit: Callable[[pd.DataFrame, np.ndarray, int], Evidence]
+    ) -> Self:
+        self._forget()
+        if y is None and inputs.has_gaps(X):
+            X, y = inputs.matrix_entries(X)
+        table = inputs.checked_table(self, X, fitting=True)
+        if not self._blank_is_a_value:
+            inputs.refuse_missing(table)
+        targets = self._checked_targets(inputs.as_targets(y, len(table)))
+        self.columns_ = table.columns.tolist()
+        self.n_samples_ = len(table)
+        with using_threads(getattr(self, "n_jobs", None)):
+            self.evidence_ = fit(table, targets, inputs.seed_from(self.random_state))
+        return self
+
+    def fit_matrix(self, matrix: Any) -> Self:
+        """Fit to a matrix's entries: those that are not NaN, or a sparse matrix's stored ones.
+
+        The ids are a DataFrame's index and columns, and otherwise positions.
+        """
+        return self.fit(*inputs.matrix_entries(matrix))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """One prediction for each row of X, in order."""
+        distribution = self._distribution(self._codes(X))
+        # A Gibbs prediction must be a fresh draw each time for its guarantee to hold.
+        return self.target_.decide(distribution, seed=None)
+
+    def predict_distribution(self, X: Any) -> pd.DataFrame:
+        """The estimated chance of each value of the target, in a column named after it."""
+        chances = self._chances(self._codes(X))
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(chances, index=index, columns=self.target_.levels)
+
+    def expected_loss(self, X: Any, y: Any, gibbs: bool = False) -> float:
+        """The mean loss that the certificate bounds, on these data; with `gibbs`, (7.1)."""
+        codes = self._codes(X, flag=False)
+        outcomes = self.target_.outcomes(self._checked_targets(inputs.as_targets(y, len(codes))))
+        target = replace(self.target_, predictor="gibbs") if gibbs else self.target_
+        return float(target.losses(outcomes, self._distribution(codes)).mean())
+
+    def known(self, X: Any) -> pd.DataFrame:
+        """For each id in X, whether it was seen in training."""
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(self._codes(X, flag=False) != UNKNOWN, index, self.columns_)
+
+    @abstractmethod
+    def _fit(self, table: pd.DataFrame, y: np.ndarray, seed: int) -> Evidence:
+        """Set the fitted attributes and return the evidence for the certificate."""
+
+    @abstractmethod
+    def _distribution(self, codes: Integers) -> Floats:
+        """The distribution over the target's levels that predictions are made from."""
+
+    @abstractmethod
+    def _make_target(self, y: np.ndarray) -> Target: ...
+
+    def _check_whole(self) -> None:
+        super()._check_whole()
+        last = np.array([[len(ids) - 1 for ids in self.ids_]])
+        distribution = self._distribution(last)
+        self.target_.decide(distribution)
+        if len(self.columns_) != len(self.ids_) or not np.isclose(distribution.sum(), 1):
+            raise ValueError("The model's parts do not agree.")
+
+    def _chances(self, codes: Integers) -> Floats:
+        return self._distribution(codes)
+
+    def _checked_targets(self, y: np.ndarray) -> np.ndarray:
+        return y
+
+    def _learn(self, table: pd.DataFrame, y: np.ndarray) -> Observations:
+        """Set `ids_` and `target_` from these rows alone, and encode them."""
+        self.target_ = self._make_target(y)
+        codes, ids = zip(*(learn_ids(column) for _, column in table.items()), strict=True)
+        self.ids_ = list(ids)
+        return self._observations(np.stack(codes, axis=1), self.target_.outcomes(y))
+
+    def _observations(self, codes: Integers, outcomes: Floats | Integers) -> Observations:
+        return Observations(codes, outcomes, tuple(map(len, self.ids_)), len(self.target_.levels))
+
+    def _set_aside(self, n_rows: int, seed: int) -> tuple[Integers, Integers]:
+        fraction = self.holdout_fraction
+        if not (isinstance(fraction, Real) and 0 < fraction < 1):
+            raise ValueError(f"holdout_fraction must lie between 0 and 1, not {fraction!r}.")
+        if n_rows < 2:
+            raise ValueError("Data can be held out only from 2 or more rows, not from 1 sample.")
+        return split_positions(n_rows, fraction, seed)
+
+    def _score_held_out(self, table: pd.DataFrame, y: np.ndarray) -> HoldoutEvidence:
+        target, outcomes = self.target_, self.target_.outcomes(y)
+        return HoldoutEvidence(
+            np.sort(target.losses(outcomes, self._distribution(self._look_up(table)))),
+            float(target.scoring_loss.max()),
+            target.loss_name,
+            target.predictor,
+            target.constant_loss(outcomes),
+            target.assumptions,
+        )
+
+    def _look_up(self, table: pd.DataFrame) -> Integers:
+        columns = (column for _, column in table.items())
+        return np.stack(list(map(look_up, self.ids_, columns)), axis=1)
+
+    def _codes(self, X: Any, flag: bool = True) -> Integers:
+        check_is_fitted(self)
+        table = inputs.checked_table(self, X, fitting=False)
+        if not self._blank_is_a_value:
+            inputs.refuse_missing(table)
+        codes = self._look_up(table)
+        if flag:
+            for axis, (ids, name) in enumerate(zip(self.ids_, self.columns_, strict=True)):
+                flag_unknown(ids, table.iloc[:, axis], codes[:, axis], name)
+        return codes
+
+    def _axis(self, axis: int | str) -> int:
+        check_is_fitted(self)
+        return self._position(axis)
+
+    def _position(self, axis: int | str) -> int:
+        """The position of an id column that is given by name or by position."""
+        if isinstance(axis, str) and axis in self.columns_:
+            return int(self.columns_.index(axis))
+        if isinstance(axis, int | np.integer) and 0 <= axis < len(self.columns_):
+            return int(axis)
+        raise ValueError(f"There is no id column {axis!r}; the columns are {self.columns_}.")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.string = True
+        tags.input_tags.allow_nan = self._blank_is_a_value
+        return tags

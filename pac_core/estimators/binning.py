@@ -1,0 +1,97 @@
+"""Bins for a numeric feature, from a family fixed in advance so that the bound can pay for one."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pac_core.arrays import Floats, Integers
+from pac_core.bounds.costs import integer_cost
+from pac_core.estimators.vocabulary import learn_ids
+
+# A numeric column with no more values than this is left as categories.
+FEW_VALUES = 12
+
+# Linear bins run from 1/128 of the central range up, and logarithmic ones from 1/16 of an octave.
+N_WIDTHS = 9
+FINEST_OCTAVE_SHARE = -4
+
+# Keeps the logarithmic bins of positive and negative numbers apart.
+SIGN_OFFSET = 2.0**20
+
+
+@dataclass(frozen=True)
+class Binning:
+    """Values as they are, or bins of width 2^exponent in the value or in its logarithm.
+
+    A bin is then a category like any other, and one that training never saw is an unseen value.
+    """
+
+    kind: str = "categories"
+    exponent: int = 0
+
+    @property
+    def cost(self) -> float:
+        return math.log(2) if self.kind == "categories" else math.log(4) + integer_cost(self.exponent)
+
+    def __call__(self, column: pd.Series) -> pd.Series:
+        if self.kind == "categories":
+            return column
+        values = pd.to_numeric(column).to_numpy(float, na_value=np.nan)
+        with np.errstate(all="ignore"):
+            if self.kind == "logarithmic":
+                values = np.where(values == 0, 0, np.sign(values) * (np.log2(np.abs(values)) + SIGN_OFFSET))
+            return pd.Series(np.floor(np.ldexp(values, -self.exponent)))
+
+    def __str__(self) -> str:
+        if self.kind == "linear":
+            return f"bins of width {2.0**self.exponent:g}"
+        return f"bins of ratio {2 ** 2.0**self.exponent:.3g}" if self.kind == "logarithmic" else self.kind
+
+
+def candidates(column: pd.Series) -> Iterator[tuple[Integers, list[tuple[Binning, Integers]]]]:
+    """Ways to code a column: fine codes for its rows, and each binning's grouping of those."""
+    if not _is_quantity(column):
+        codes, values = learn_ids(column)
+        yield codes, [(Binning(), np.arange(len(values)))]
+        return
+    sample = column.to_numpy(float, na_value=np.nan)
+    sample = sample[np.isfinite(sample)]
+    sample = sample[:: max(1, len(sample) // 5000)]
+    if len(np.unique(sample)) < len(sample) / 4:
+        codes, values = learn_ids(column)
+        yield codes, [(Binning(), np.arange(len(values)))]
+    low, middle, high = np.quantile(sample, [0.05, 0.5, 0.95], method="nearest")
+    spread = high / 2 - low / 2 or np.ptp(sample) / 2 or 1.0
+    finest = [Binning("linear", math.floor(math.log2(spread)) - 6)]
+    if low >= 0 and high > 8 * middle:
+        finest.append(Binning("logarithmic", FINEST_OCTAVE_SHARE))
+    for binning in finest:
+        codes, bins = learn_ids(binning(column))
+        yield codes, list(_coarsenings(binning, bins.to_numpy()))
+
+
+def _coarsenings(finest: Binning, bins: Floats) -> Iterator[tuple[Binning, Integers]]:
+    """Each doubling of the width; of those that group the bins alike, only the widest."""
+    groupings = [learn_ids(np.floor(bins / 2**step))[0] for step in range(N_WIDTHS)]
+    for step, groups in enumerate(groupings):
+        if step + 1 == N_WIDTHS or groups.max() > groupings[step + 1].max():
+            yield Binning(finest.kind, finest.exponent + step), groups
+
+
+def _is_quantity(column: pd.Series) -> bool:
+    if not pd.api.types.is_any_real_numeric_dtype(column):
+        return False
+    head = column.iloc[:1000]
+    if head.nunique() <= FEW_VALUES and column.nunique() <= FEW_VALUES:
+        return False
+    # A row number predicts the label of a sorted table, and nothing about new rows.
+    is_row_number = (
+        head.is_unique
+        and float(column.max()) - float(column.min()) < 2 * len(column)
+        and bool((head % 1 == 0).all())
+        and column.is_unique
+    )
+    return not is_row_number

@@ -1,0 +1,94 @@
+"""What the estimators do with a fitted `Grid`: price it, extend it to unseen values, order it."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from pac_core.arrays import Floats, Integers
+from pac_core.bounds.costs import label_cost, open_table_cost, unseen_row
+from pac_core.bounds.evidence import GibbsEvidence
+from pac_core.estimators.targets import Target
+from pac_core.solvers.model import Grid, cell_counts
+from pac_core.solvers.observations import Observations
+
+# The share of a learned prior that is uniform, so that no posterior is ruled out.
+PRIOR_SPREAD = 0.002
+
+
+def with_unseen_rows(grid: Grid) -> Grid:
+    """Append to each table the row for unseen values, which the code -1 then selects."""
+    return Grid(tuple(np.vstack([table, unseen_row(table)]) for table in grid.tables), grid.labels)
+
+
+def grid_costs(grid: Grid, names: Sequence[object]) -> dict[str, float]:
+    """The KL divergence of a grid over the values seen in training, term by term."""
+    tables = {f"table of {name}": open_table_cost(table) for name, table in zip(names, grid.tables, strict=True)}
+    return tables | {"labels": label_cost(grid.labels)}
+
+
+def evidence_from(
+    target: Target, counts: Floats, costs: Mapping[str, float], assumptions: tuple[str, ...] = ()
+) -> GibbsEvidence:
+    """Evidence from the expected number of observations with each (truth, drawn prediction)."""
+    loss = target.scoring_loss
+    confusion = np.zeros(loss.shape)
+    confusion[: len(counts)] = np.maximum(counts, 0)
+    size = round(confusion.sum())
+    if size == 0:  # Nothing is left to learn from: score one observation of the worst kind.
+        size, confusion = 1, np.zeros(loss.shape)
+        confusion.flat[loss.argmax()] = 1
+    return GibbsEvidence(
+        confusion / confusion.sum(),
+        loss,
+        target.loss_name,
+        dict(costs),
+        size,
+        target.predictor,
+        target.factor,
+        target.assumptions + assumptions,
+    )
+
+
+def sample_evidence(
+    target: Target,
+    data: Observations,
+    confusion: Floats,
+    distribution: Callable[[Integers], Floats],
+    costs: Mapping[str, float],
+    seed: int,
+) -> GibbsEvidence:
+    """Evidence from the training sample itself, paying for the target's levels too."""
+    price, used_up = target.price(data.outcomes, seed)
+    counts = confusion * len(data)
+    if len(used_up):
+        counts[data.outcomes[used_up].astype(int)] -= distribution(data.codes[used_up])
+    return evidence_from(target, counts, {**costs, **price})
+
+
+def spread_prior(grid: Grid, shape: tuple[int, ...]) -> Grid:
+    """A positive prior from a grid with unseen rows, which values beyond its tables take."""
+
+    def spread(array: Floats, axis: int) -> Floats:
+        return (1 - PRIOR_SPREAD) * array + PRIOR_SPREAD / array.shape[axis]
+
+    rows = (np.minimum(np.arange(n), len(table) - 1) for n, table in zip(shape, grid.tables, strict=True))
+    tables = tuple(spread(table[taken], 1) for table, taken in zip(grid.tables, rows, strict=True))
+    return Grid(tables, spread(grid.labels, 0))
+
+
+def in_order(grid: Grid, data: Observations) -> Grid:
+    """The same predictor with each axis's clusters in order of their mean outcome."""
+    counts = cell_counts(data, grid.tables)
+    outcomes = np.arange(len(counts))
+    tables, labels = list(grid.tables), grid.labels
+    for axis, m in enumerate(grid.n_clusters):
+        totals = np.moveaxis(counts, axis + 1, 1).reshape(len(counts), m, -1).sum(axis=2)
+        order = np.argsort(outcomes @ totals / (totals.sum(axis=0) + 1e-12), kind="stable")
+        tables[axis], labels = tables[axis][:, order], labels.take(order, axis + 1)
+    return Grid(tuple(tables), labels)
+
+
+def cell_chances(counts: Floats) -> Floats:
+    """Each cell's outcome frequencies, pulled one observation towards the overall ones."""
+    overall = counts.sum(axis=tuple(range(1, counts.ndim)), keepdims=True) / counts.sum()
+    return (counts + overall) / (counts.sum(axis=0) + 1)

@@ -1,0 +1,111 @@
+"""Ranking features by the bound on how well each one alone predicts the target (section 5.1)."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from pac_core.bounds.inversion import confidence_cost
+from pac_core.estimators import inputs
+from pac_core.estimators.base import Certified
+from pac_core.estimators.single_feature import RuleFinder
+from pac_core.estimators.targets import ClassTarget, NumericTarget, Target, as_numbers
+from pac_core.progress import tracked
+
+
+def rank_features(X: Any, y: Any, *, delta: float = 0.05, loss: Any = None) -> pd.DataFrame:
+    """The features of X, best first, by a bound on the loss of predicting y from each alone.
+
+    All the bounds hold together with probability 1 - delta. Each is for the randomised rule that
+    Algorithm 6.3 finds. Any value is a category, a blank too, and numeric features are binned.
+
+    Parameters
+    ----------
+    loss : "zero_one", "absolute", "quadratic", matrix or None
+        None is "absolute" if y has fractions, and otherwise "zero_one".
+
+    Returns
+    -------
+    DataFrame indexed by feature
+        `bound` and `training_loss`; `beats_constant`, whether the bound is below the best constant
+        prediction's training loss; `n_values` after `binning`; and `mutual_information` in nats.
+
+    Examples
+    --------
+    >>> y = [0, 1] * 100
+    >>> X = pd.DataFrame({"row": range(200), "copy": y})
+    >>> rank_features(X, y).index.tolist()
+    ['copy', 'row']
+    """
+    return BoundFeatureSelector(delta=delta, loss=loss).fit(X, y).ranking_
+
+
+class BoundFeatureSelector(SelectorMixin, Certified):
+    """Keep the features that `rank_features` puts first.
+
+    Parameters
+    ----------
+    k : int or None
+        How many to keep. None keeps those whose bound beats a constant, and at least one.
+    delta, loss
+        As in `rank_features`.
+
+    Attributes
+    ----------
+    ranking_ : DataFrame
+    bounds_ : array
+        Each feature's bound, in the order of X. `certificate` explains the best one.
+    """
+
+    def __init__(self, k: int | None = None, *, delta: float = 0.05, loss: Any = None) -> None:
+        self._store(locals())
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._forget()
+        confidence_cost(self.delta)
+        table = inputs.checked_table(self, X, fitting=True)
+        target, y = _target_for(inputs.as_targets(y, len(table)), self.loss)
+        finder = RuleFinder(target, y, table.shape[1], seed=0)
+        rules = [finder.best(table[name]) for name in tracked(list(table), "Ranking")]
+        certificates = [rule.evidence.certificate(self.delta) for rule in rules]
+        ranking = pd.DataFrame(
+            {
+                "bound": [certificate.bound for certificate in certificates],
+                "training_loss": [certificate.empirical for certificate in certificates],
+                "beats_constant": [certificate.beats_constant for certificate in certificates],
+                "n_values": [rule.n_values for rule in rules],
+                "binning": [str(rule.binning) for rule in rules],
+                "mutual_information": [rule.mutual_information for rule in rules],
+            },
+            index=table.columns.to_flat_index().rename("feature"),
+        )
+        self.bounds_ = ranking.bound.to_numpy()
+        # Rounding error must not decide between features that differ only in their values' names.
+        order = np.argsort((self.bounds_ / (target.scoring_loss.max() or 1)).round(9), kind="stable")
+        self.ranking_ = ranking.iloc[order]
+        count = max(1, ranking.beats_constant.sum()) if self.k is None else inputs.check_count("k", self.k)
+        self.support_ = np.isin(np.arange(len(order)), order[:count])
+        self.evidence_ = rules[order[0]].evidence
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags
+
+
+def _target_for(y: np.ndarray, loss: Any) -> tuple[Target, np.ndarray]:
+    if loss is None:
+        loss = "absolute" if y.dtype.kind == "f" and (y % 1 != 0).any() else "zero_one"
+    if isinstance(loss, str) and loss in ("absolute", "quadratic"):
+        y = as_numbers(y)
+        return NumericTarget.of(y, loss, "gibbs"), y
+    return ClassTarget.of(y, loss, "gibbs"), y

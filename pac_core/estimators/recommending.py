@@ -1,0 +1,104 @@
+"""Top-N recommendations, for any model that can score every item for a batch of users."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from sklearn.utils.validation import check_is_fitted
+
+from pac_core.arrays import Floats, Integers
+from pac_core.estimators.faces import Regressor
+from pac_core.estimators.inputs import check_count
+from pac_core.estimators.vocabulary import UNKNOWN, flag_unknown, look_up
+
+# Scores held at once.
+BATCH_SCORES = 2**21
+
+# Items are screened by the best score in each group of this many.
+GROUP = 64
+
+
+class Recommender(Regressor):
+    """A regressor whose two id columns are users and items."""
+
+    rated_: csr_array | None
+
+    def recommend(self, users: Any = None, n: int = 10, exclude_rated: bool = True) -> pd.DataFrame:
+        """Each user's `n` best items by mean prediction, ties going to the more often rated.
+
+        `users` is one id or a list, by default everyone. The result has the columns user, rank,
+        item and score, with the first and third named as in X. No certificate covers a ranking.
+        """
+        self._require_two_axes()
+        assert self.rated_ is not None
+        n = check_count("n", n)
+        names = [name if isinstance(name, str) and name not in ("rank", "score") else usual
+                 for name, usual in zip(self.columns_, ("user", "item"), strict=True)]
+        if users is None:
+            users = self.ids_[0]
+        elif not pd.api.types.is_list_like(users) or (isinstance(users, tuple) and users in self.ids_[0]):
+            users = [users]
+        wanted = pd.Series(list(users), dtype=None if len(users) else object)
+        codes = look_up(self.ids_[0], wanted)
+        flag_unknown(self.ids_[0], wanted, codes, names[0])
+
+        n_items = len(self.ids_[1])
+        popularity = np.bincount(self.rated_.indices, minlength=n_items)
+        by_popularity = np.argsort(-popularity, kind="stable")
+        rated = self.rated_[:, by_popularity]
+        score = self._scorer(by_popularity)
+        step = max(1, BATCH_SCORES // n_items)
+        parts = []
+        for first in range(0, max(len(codes), 1), step):
+            batch = codes[first : first + step]
+            scores = score(batch)
+            if exclude_rated:
+                scores[rated[batch].nonzero()] = -np.inf
+            rows, items = _top(scores, n)
+            parts.append((first + rows, by_popularity[items], scores[rows, items]))
+        rows, items, values = map(np.concatenate, zip(*parts, strict=True))
+        return pd.DataFrame(
+            {
+                names[0]: wanted.array[rows],
+                "rank": np.arange(len(rows)) - np.searchsorted(rows, rows) + 1,
+                names[1]: self.ids_[1][items],
+                "score": values,
+            }
+        )
+
+    @abstractmethod
+    def _scorer(self, items: Integers) -> Callable[[Integers], Floats]:
+        """A function from a batch of users to their mean predictions for `items`."""
+
+    def _require_two_axes(self) -> None:
+        check_is_fitted(self)
+        if len(self.ids_) != 2:
+            raise ValueError("This needs a model of exactly two id columns, such as users and items.")
+
+    def _remember_rated(self, table: pd.DataFrame, earlier: csr_array | None = None) -> None:
+        """Set `rated_`, whose last row is an unseen user's."""
+        self.rated_ = None
+        if len(self.ids_) == 2:
+            users, items = self._look_up(table).T
+            known = (users != UNKNOWN) & (items != UNKNOWN)
+            pairs = users[known], items[known]
+            if earlier is not None:
+                pairs = np.append(pairs[0], earlier.nonzero()[0]), np.append(pairs[1], earlier.indices)
+            shape = len(self.ids_[0]) + 1, len(self.ids_[1])
+            self.rated_ = csr_array((np.ones(len(pairs[0]), bool), pairs), shape=shape)
+
+
+def _top(scores: Floats, n: int) -> tuple[Integers, Integers]:
+    """The (row, column) positions of each row's `n` best finite scores, best and leftmost first."""
+    n_rows, n_columns = scores.shape
+    starts = np.arange(0, n_columns, GROUP)
+    groups = np.argsort(-np.maximum.reduceat(scores, starts, axis=1), axis=1, kind="stable")[:, :n]
+    columns = (starts[np.sort(groups)][:, :, None] + np.arange(GROUP)).reshape(n_rows, groups.shape[1] * GROUP)
+    candidates = np.take_along_axis(scores, np.minimum(columns, n_columns - 1), axis=1)
+    candidates[columns >= n_columns] = -np.inf
+    order = np.argsort(-candidates, axis=1, kind="stable")[:, :n]
+    rows, places = np.nonzero(np.isfinite(np.take_along_axis(candidates, order, axis=1)))
+    return rows, columns[rows, order[rows, places]]

@@ -1,0 +1,84 @@
+"""The best certified rule from one feature: Algorithm 6.3 with its search over beta."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pac_core.arrays import Floats, Integers
+from pac_core.bounds.costs import dirichlet_cost
+from pac_core.bounds.evidence import GibbsEvidence
+from pac_core.bounds.general import pac_bayes
+from pac_core.estimators.binning import Binning, candidates
+from pac_core.estimators.grids import evidence_from
+from pac_core.estimators.targets import Target
+from pac_core.indices import mutual_information
+from pac_core.solvers.direct import direct_rules
+from pac_core.solvers.observations import Observations
+
+# In units of one over the largest loss. A finer scan moves a bound by under 0.001.
+BETAS = 2.0 ** np.array([-7, -5, -4, -3, -2, -1.5, -1, -0.5, 0, 1, 2, 4])
+
+# A rule need only be this close to optimal, in nats; the bound holds for any rule.
+GAP = 0.05
+
+# Beyond this many values, those with equal counts are handled together.
+MANY_VALUES = 500
+MAX_COUNTS = 200_000_000
+
+
+@dataclass(frozen=True)
+class FeatureRule:
+    evidence: GibbsEvidence
+    binning: Binning
+    n_values: int
+    mutual_information: float
+
+
+class RuleFinder:
+    """Finds each feature's rule for one target, sharing what depends on the target alone."""
+
+    def __init__(self, target: Target, y: np.ndarray, n_features: int, seed: int) -> None:
+        self.target, outcomes = target, target.outcomes(y)
+        price, used_up = target.price(outcomes, seed)
+        self.costs = {**price, "choice of feature": math.log(n_features)}
+        sample = Observations(np.zeros((len(y), 1), np.int32), outcomes, (1,), len(target.levels))
+        self.rows, self.outcomes, weights = sample.outcome_weights()
+        self.weights = weights.astype(float)
+        self.weights[used_up] = 0
+
+    def best(self, column: pd.Series) -> FeatureRule:
+        options = []
+        for codes, groupings in candidates(column):
+            fine = self._counts(codes)
+            for binning, groups in groupings:
+                counts = np.stack([np.bincount(groups, part) for part in fine.T], axis=1)
+                options.append((*self._scan(counts, binning.cost), counts, binning))
+        _, confusion, cost, counts, binning = min(options, key=lambda option: option[0])
+        costs = {"rule": cost, "choice of bins": binning.cost, **self.costs}
+        evidence = evidence_from(self.target, confusion, costs)
+        information = mutual_information(counts) if counts.any() else 0.0
+        return FeatureRule(evidence, binning, len(counts), information)
+
+    def _counts(self, codes: Integers) -> Floats:
+        k, n = len(self.target.levels), int(codes.max()) + 1
+        if n * k > MAX_COUNTS:
+            raise ValueError(f"A feature with {n:,} values and {k} labels has over {MAX_COUNTS:,} pairs.")
+        places = codes[self.rows].astype(np.int64) * k + self.outcomes
+        return np.bincount(places, self.weights, n * k).reshape(n, k)
+
+    def _scan(self, counts: Floats, extra_cost: float) -> tuple[float, Floats, float]:
+        """The lowest bound over beta, with its rule's (truth, prediction) counts and its cost."""
+        repeats = np.ones(len(counts))
+        if len(counts) > MANY_VALUES:
+            distinct = pd.DataFrame(counts).value_counts(sort=False)
+            counts, repeats = distinct.index.to_frame().to_numpy(), distinct.to_numpy(float)
+        loss = self.target.loss / (self.target.loss.max() or 1)
+        size = max(1, round(repeats @ counts.sum(axis=1)))
+        extra_cost += sum(self.costs.values())
+        options = []
+        for rule in direct_rules(counts @ loss, BETAS, repeats, GAP):
+            confusion, cost = (counts.T * repeats) @ rule, dirichlet_cost(rule, repeats)
+            options.append((pac_bayes((confusion * loss).sum() / size, cost + extra_cost, size), confusion, cost))
+        return min(options, key=lambda option: option[0])

@@ -1,0 +1,181 @@
+"""The two kinds of target, numbers and classes, behind one interface."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.multiclass import type_of_target
+
+from pac_core.arrays import Floats, Integers
+from pac_core.bounds.costs import naming_cost
+from pac_core.bounds.gibbs import transfer_factor
+from pac_core.data.scale import Scale
+from pac_core.estimators.inputs import check_choice
+from pac_core.estimators.vocabulary import look_up
+from pac_core.losses import NAMED_LOSSES, loss_matrix
+
+MAX_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class NumericTarget:
+    """Numbers on a scale, predicted by a mean, a median or a random draw."""
+
+    scale: Scale
+    loss_name: str
+    predictor: str
+    usual_predictor: ClassVar[str] = "mean"
+
+    @classmethod
+    def of(cls, y: Floats, loss: Any, predictor: Any, declared: Any = None) -> "NumericTarget":
+        check_choice("loss", loss, ("absolute", "quadratic"))
+        check_choice("predictor", predictor, ("mean", "median", "gibbs"))
+        values = y if declared is None else np.append(y, declared)
+        return cls(Scale.covering(values, fine=loss == "quadratic"), loss, predictor)
+
+    @property
+    def levels(self) -> np.ndarray:
+        return self.scale.levels
+
+    @property
+    def loss(self) -> Floats:
+        return loss_matrix(self.loss_name, self.levels)
+
+    @property
+    def scoring_loss(self) -> Floats:
+        return self.loss
+
+    @property
+    def factor(self) -> float:
+        return transfer_factor(self.predictor, self.loss, convex=True)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        low, high = self.levels[0], self.levels[-1]
+        return (f"Targets lie from {low:.12g} to {high:.12g}; one beyond counts as the nearer end.",)
+
+    def outcomes(self, y: np.ndarray) -> Floats | Integers:
+        return self.scale.positions(y)
+
+    def price(self, outcomes: Floats | Integers, seed: int) -> tuple[dict[str, float], Integers]:
+        """The cost of having chosen the levels from the sample, and the rows that it used up."""
+        return {"choice of scale": self.scale.cost}, np.arange(0)
+
+    def decide(self, distribution: Floats, seed: int | None = None) -> np.ndarray:
+        if self.predictor == "mean":
+            return np.clip(distribution @ self.levels, self.levels[0], self.levels[-1])
+        if self.predictor == "gibbs":
+            return self.levels[draw(distribution, seed)]
+        return self.levels[(distribution.cumsum(axis=1) >= 0.5).argmax(axis=1)]
+
+    def losses(self, outcomes: Floats | Integers, distribution: Floats) -> Floats:
+        """The predictor's loss on each outcome; for a random draw, its expected loss."""
+        y = np.interp(outcomes, np.arange(len(self.levels)), self.levels)
+        measure = NAMED_LOSSES[self.loss_name]
+        if self.predictor == "gibbs":
+            return (measure(y[:, None] - self.levels) * distribution).sum(axis=1)
+        return measure(y - self.decide(distribution))
+
+    def constant_loss(self, outcomes: Floats | Integers) -> float:
+        y = np.interp(outcomes, np.arange(len(self.levels)), self.levels)
+        centre = np.median(y) if self.loss_name == "absolute" else y.mean()
+        return float(NAMED_LOSSES[self.loss_name](y - centre).mean())
+
+
+@dataclass(frozen=True)
+class ClassTarget:
+    """Classes, predicted by the most probable or a random draw.
+
+    A class that was not seen in training has the outcome `len(levels)`.
+    """
+
+    levels: np.ndarray
+    loss: Floats
+    loss_name: str
+    predictor: str
+    usual_predictor: ClassVar[str] = "mode"
+
+    @classmethod
+    def of(cls, y: np.ndarray, loss: Any, predictor: Any) -> "ClassTarget":
+        check_choice("predictor", predictor, ("mode", "gibbs"))
+        classes = distinct_classes(y)
+        if isinstance(loss, str):
+            check_choice("loss", loss, ("zero_one",))
+        matrix = loss_matrix(loss, np.arange(len(classes)))
+        return cls(classes, matrix, loss if isinstance(loss, str) else "custom", predictor)
+
+    @property
+    def scoring_loss(self) -> Floats:
+        """`loss` with a last row for unseen classes, on which every prediction is worst."""
+        return np.vstack([self.loss, np.full(len(self.loss), self.loss.max() or 1)])
+
+    @property
+    def factor(self) -> float:
+        return transfer_factor(self.predictor, self.loss)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return () if self.loss_name == "zero_one" else ("The loss matrix lists every class.",)
+
+    def outcomes(self, y: np.ndarray) -> Floats | Integers:
+        return look_up(pd.Index(self.levels), y) % (len(self.levels) + 1)
+
+    def price(self, outcomes: Floats | Integers, seed: int) -> tuple[dict[str, float], Integers]:
+        cost, witnesses = naming_cost(outcomes, seed)
+        return {"choice of classes": cost}, witnesses
+
+    def decide(self, distribution: Floats, seed: int | None = None) -> np.ndarray:
+        is_mode = self.predictor == "mode"
+        return self.levels[distribution.argmax(axis=1) if is_mode else draw(distribution, seed)]
+
+    def losses(self, outcomes: Floats | Integers, distribution: Floats) -> Floats:
+        rows = outcomes.astype(int)
+        if self.predictor == "mode":
+            return self.scoring_loss[rows, distribution.argmax(axis=1)]
+        return (self.scoring_loss[rows] * distribution).sum(axis=1)
+
+    def constant_loss(self, outcomes: Floats | Integers) -> float:
+        counts = np.bincount(outcomes.astype(int), minlength=len(self.scoring_loss))
+        return float((counts @ self.scoring_loss).min() / len(outcomes))
+
+
+Target = NumericTarget | ClassTarget
+
+
+def as_numbers(y: np.ndarray, declared: Any = None) -> Floats:
+    """y as floats, refusing by row what is no number or lies outside the `declared` range."""
+    if np.iscomplexobj(y) or y.dtype.kind in "mM":
+        raise ValueError(f"y must hold real numbers, not {y.dtype}. Complex data not supported.")
+    numbers = pd.to_numeric(pd.Series(y), errors="coerce").to_numpy(float)
+    if y.dtype == np.float32:  # Otherwise 0.1 would lie just off a scale of tenths.
+        codes, distinct = pd.factorize(y)
+        numbers = distinct.astype(str).astype(float)[codes]
+    if (bad := ~np.isfinite(numbers)).any():
+        raise ValueError(f"Row {bad.argmax()} of y is {y[bad].tolist()[0]!r}, not a finite number.")
+    if declared is not None:
+        if np.shape(declared) != (2,) or not -np.inf < declared[0] < declared[1] < np.inf:
+            raise ValueError(f"scale must be (lowest, highest), not {declared!r}.")
+        if (bad := (numbers < declared[0]) | (numbers > declared[1])).any():
+            raise ValueError(
+                f"Row {bad.argmax()} of y is {numbers[bad][0]:g}, outside the declared scale of "
+                f"{declared[0]:g} to {declared[1]:g}."
+            )
+    return numbers
+
+
+def distinct_classes(y: np.ndarray) -> np.ndarray:
+    distinct = pd.Series(pd.unique(y)).infer_objects()
+    if distinct.dtype.kind in "fc" and type_of_target(distinct, "y") == "continuous":
+        raise ValueError("Unknown label type: y is continuous. Use a regressor, or labels as text.")
+    if len(distinct) > MAX_CLASSES:
+        raise ValueError(f"y has {len(distinct):,} classes; the limit is {MAX_CLASSES:,}.")
+    try:
+        return np.sort(distinct.to_numpy(None if y.dtype == object else y.dtype))
+    except TypeError:
+        raise ValueError("Unknown label type: y mixes text and numbers.") from None
+
+
+def draw(distribution: Floats, seed: int | None) -> Integers:
+    uniform = np.random.default_rng(seed).random((len(distribution), 1))
+    return np.minimum((distribution.cumsum(axis=1) <= uniform).sum(axis=1), distribution.shape[1] - 1)

@@ -1,0 +1,1 @@
+"""What the workflow's scripts compute: tidy rows from splits, and summaries from rows."""

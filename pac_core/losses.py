@@ -1,0 +1,35 @@
+"""Losses as matrices, indexed [truth, prediction]."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pac_core.arrays import Floats
+
+# Each maps the difference between a truth and a prediction to its loss.
+NAMED_LOSSES: dict[str, Callable[[Floats], Floats]] = {
+    "zero_one": lambda difference: (difference != 0).astype(float),
+    "absolute": np.abs,
+    "quadratic": np.square,
+}
+
+
+def loss_matrix(loss: str | ArrayLike, levels: ArrayLike) -> Floats:
+    """The loss of predicting each of `levels` (columns) when the truth is each of them (rows).
+
+    `loss` is a key of `NAMED_LOSSES`, or a square matrix of finite, non-negative numbers.
+    """
+    values = np.asarray(levels, dtype=float)
+    if isinstance(loss, str):
+        if loss not in NAMED_LOSSES:
+            raise ValueError(f"Unknown loss {loss!r}; use {', '.join(NAMED_LOSSES)} or a matrix.")
+        return NAMED_LOSSES[loss](values[:, None] - values)
+    matrix = np.asarray(loss, dtype=float)
+    if matrix.shape != (len(values), len(values)):
+        raise ValueError(
+            f"The loss matrix has shape {matrix.shape}, but there are {len(values)} labels."
+        )
+    if not np.isfinite(matrix).all() or matrix.min() < 0 or matrix.max() == 0:
+        raise ValueError("A loss matrix must be finite, non-negative and not all zero.")
+    return matrix

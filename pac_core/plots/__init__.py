@@ -1,0 +1,1 @@
+"""Figures. Each function returns a Matplotlib `Figure`, and none needs a screen."""

@@ -1,0 +1,1 @@
+"""The algorithms, on integer-coded arrays."""

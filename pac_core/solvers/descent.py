@@ -1,0 +1,156 @@
+"""Algorithm 6.1: alternating minimisation of beta N L + the tables' information, equation (6.3).
+
+The complete model is a setting of the same descent. Its labels are distributions that pay their
+KL from uniform, each cluster pays a price, and clusters merge when that lowers the total.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pac_core.arrays import Floats
+from pac_core.solvers import merging
+from pac_core.solvers.labels import best_labels, facing, paid_labels, unfacing, weigh
+from pac_core.solvers.model import Grid, cell_counts
+from pac_core.solvers.observations import Observations
+from pac_core.solvers.settings import Settings, iterate
+from pac_core.solvers.tables import mean_row_penalties, row_losses, table_price, update_table
+from pac_core.solvers.threads import single_threaded
+
+
+class Side(NamedTuple):
+    """A further matrix, whose rows are the values of `axis` and share their table (8.2.1).
+
+    Its columns stay unclustered. One of its observations costs `loss` nats, whatever beta is.
+    """
+
+    data: Observations
+    axis: int
+    loss: Floats
+
+    def tables(self, shared: Floats) -> tuple[Floats, Floats]:
+        return shared, np.eye(self.data.shape[1], dtype=np.float32)
+
+    def costs(self, shared: Floats) -> Floats:
+        return weigh(self.loss.T, facing(cell_counts(self.data, self.tables(shared)), 0))
+
+    def penalties(self, shared: Floats) -> Floats:
+        """What each value's observations cost in each cluster, under the best labels."""
+        labels = paid_labels(self.costs(shared), 1 / self.loss.shape[1])[0]
+        return row_losses(self.data, 0, self.tables(shared), weigh(self.loss, labels))
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model, and the objective after each sweep that led to it."""
+
+    grid: Grid
+    beta: float
+    history: tuple[float, ...]
+    converged: bool
+
+    @property
+    def objective(self) -> float:
+        return self.history[-1]
+
+
+@single_threaded
+def descend(
+    data: Observations,
+    start: Grid,
+    settings: Settings,
+    prior: Grid | None = None,
+    sides: Sequence[Side] = (),
+) -> Fit:
+    """Improve `start` one table at a time, with new labels after each.
+
+    With a `prior`, which must be positive and shaped like `start`, every row and label pays its
+    KL from the prior's instead, and the clusters are kept as they are.
+    """
+    shapes = [table.shape for table in start.tables]
+    if shapes != list(zip(data.shape, start.n_clusters, strict=True)) or not (
+        len(start.labels) == len(settings.loss) == data.n_outcomes
+    ):
+        raise ValueError("The start, the loss and the observations differ in shape.")
+    if sides and not settings.complete:
+        raise ValueError("Only the complete model takes further matrices.")
+    state = _Descent(data, start, settings, prior, sides)
+    history, converged = iterate(state.sweep, settings, settings.complete and prior is None)
+    grid = Grid(tuple(state.tables), state.labels).normalised()
+    return Fit(grid, settings.beta, history, converged)
+
+
+class _Descent:
+    def __init__(
+        self,
+        data: Observations,
+        start: Grid,
+        settings: Settings,
+        prior: Grid | None,
+        sides: Sequence[Side],
+    ) -> None:
+        self.data, self.settings, self.prior, self.sides = data, settings, prior, sides
+        self.loss = (settings.beta * settings.loss).astype(np.float32)
+        self.tables: list[Floats] = [table.astype(np.float32, order="C") for table in start.tables]
+        self.labels = start.labels
+
+    def sweep(self, merges: bool) -> tuple[float, int]:
+        prices = []
+        for axis in range(len(self.tables)):
+            costs, price = self._update_table(axis, merges)
+            labelling = self._update_labels(axis, costs)
+            prices.append(price)
+        return labelling + math.fsum(prices), sum(self.labels.shape[1:])
+
+    def _update_table(self, axis: int, merges: bool) -> tuple[Floats, float]:
+        """Return each label's cost in each cell, and the table's own part of the objective."""
+        labels = facing(self.labels, axis).astype(np.float32, copy=False)
+        if not self.settings.complete and self.prior is None:
+            groups = merging.copies(labels)
+            if groups.max() + 1 < len(groups):
+                self.tables[axis] = merging.merge(self.tables[axis], groups)
+                labels = labels[:, :, np.unique(groups, return_index=True)[1]]
+
+        table = self.tables[axis]
+        sides = [side for side in self.sides if side.axis == axis]
+        prior = mean_row_penalties(table) if self.prior is None else -np.log(self.prior.tables[axis])
+        anyway = sum((side.penalties(table) for side in sides), prior)
+        counts, entropy = update_table(
+            self.data, axis, self.tables, weigh(self.loss, labels), anyway, self.settings.hard
+        )
+        costs = [weigh(self.loss.T, counts), *(side.costs(table) for side in sides)]
+        if self.prior is None:
+            costs, price = self._shrink(axis, costs, entropy, merges)
+        else:
+            price = float((table * prior).sum()) - entropy
+        return costs[0], price + sum(paid_labels(part, 1 / len(part))[1].sum() for part in costs[1:])
+
+    def _shrink(
+        self, axis: int, costs: list[Floats], entropy: float, merges: bool
+    ) -> tuple[list[Floats], float]:
+        """Drop empty clusters and, if `merges`, merge those not worth keeping apart."""
+        table = self.tables[axis]
+        masses = merging.column_sums(table)
+        if not (used := masses > 0).all():
+            table, masses = np.ascontiguousarray(table[:, used]), masses[used]
+            costs = [part[:, :, used] for part in costs]
+        if merges and len(masses) > 1:
+            groups = merging.worthwhile_pairs(table, costs)
+            if groups.max() + 1 < len(groups):
+                table, masses, *costs = (merging.merge(part, groups) for part in (table, masses, *costs))
+                entropy = -float(merging.negative_entropies(table).sum())
+        self.tables[axis] = table
+        return costs, table_price(masses, entropy, len(table), self.settings.complete)
+
+    def _update_labels(self, axis: int, costs: Floats) -> float:
+        if self.settings.complete:
+            prior = 1 / len(costs) if self.prior is None else facing(self.prior.labels, axis)
+            labels, minima = paid_labels(costs, prior)
+            total = float(minima.sum())
+        else:
+            labels, total = best_labels(costs)
+        self.labels = unfacing(labels, axis, self.labels.shape[1:])
+        return total

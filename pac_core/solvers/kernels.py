@@ -1,0 +1,199 @@
+"""The compiled inner loops of the table update."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from pac_core.arrays import Floats, Integers
+
+# A cluster this many nats behind a row's best gets weight 0, which keeps tables sparse.
+# Each one dropped costs the objective under exp(-12) = 6e-6.
+NEGLIGIBLE_NATS = 12.0
+
+# Indexed access beats a vectorised pass when under one entry in this many is non-zero.
+SPARSE_RATIO = 12
+
+# A dense product beats one that skips zeros when over one entry in this many is non-zero.
+DENSE_RATIO = 4
+
+# Not the full fast-math set: infinities must keep their meaning.
+OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+compiled = njit(cache=True, nogil=True, **OPTIONS)
+# These allocate nothing, and counting references to their arguments would double their time.
+inlined = njit(forceinline=True, _nrt=False, **OPTIONS)
+
+
+@inlined
+def list_nonzeros(values: Floats, positions: Integers) -> int:
+    """Write the positions of the non-zero values and return their number."""
+    found = 0
+    for position in range(len(values)):
+        positions[np.uint64(found)] = position
+        found += values[position] != 0
+    return found
+
+
+@inlined
+def add_rows(total: Floats, matrix: Floats, rows: Integers, weights: Floats) -> None:
+    """total += weights @ matrix[rows], four rows at a time to save stores."""
+    whole = len(rows) - len(rows) % 4
+    for i in range(0, whole, 4):
+        a, b, c, d = matrix[rows[i]], matrix[rows[i + 1]], matrix[rows[i + 2]], matrix[rows[i + 3]]
+        wa, wb, wc, wd = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
+        for j in range(len(total)):
+            total[j] += wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]
+    for i in range(whole, len(rows)):
+        a, wa = matrix[rows[i]], weights[i]
+        for j in range(len(total)):
+            total[j] += wa * a[j]
+
+
+@inlined
+def gather(
+    evidence: Floats,
+    starts: Integers,
+    partners: Integers,
+    weights: Floats,
+    table: Floats,
+    support: Integers,
+    support_sizes: Integers,
+) -> None:
+    """evidence += the CSR matrix (starts, partners, weights) @ table."""
+    width = table.shape[1]
+    for row in range(len(evidence)):
+        total, first, last = evidence[row], starts[row], starts[row + 1]
+        if len(support) == 0:
+            add_rows(total, table, partners[first:last], weights[first:last])
+            continue
+        for i in range(first, last):
+            partner, weight = partners[i], weights[i]
+            if support_sizes[partner] * SPARSE_RATIO < width:
+                for s in range(support_sizes[partner]):
+                    total[support[partner, s]] += weight * table[partner, support[partner, s]]
+            else:
+                for c in range(width):
+                    total[c] += weight * table[partner, c]
+
+
+@inlined
+def assign(row: Floats, prior_penalties: Floats, hard: bool) -> float:
+    """Turn penalties into weights in place, equation (6.8), and return their entropy."""
+    best, least = 0, np.float32(np.inf)
+    for c in range(len(row)):
+        row[c] += prior_penalties[c]
+    for c in range(len(row)):
+        if row[c] < least:
+            best, least = c, row[c]
+    total = mean_gap = 0.0
+    for c in range(len(row)):
+        gap = row[c] - least
+        row[c] = 0
+        if gap < NEGLIGIBLE_NATS and (c == best or not hard):
+            row[c] = math.exp(-gap)
+            total += row[c]
+            mean_gap += row[c] * gap
+    scale = np.float32(1 / total)
+    for c in range(len(row)):
+        row[c] *= scale
+    return math.log(total) + mean_gap / total
+
+
+@inlined
+def count_nonzeros(values: Floats) -> int:
+    found = np.int32(0)
+    for i in range(len(values)):
+        found += np.int32(values[i] != 0)
+    return int(found)
+
+
+@inlined
+def add_outer(counts: Floats, cells: Integers, amounts: Floats, row: Floats, support: Integers) -> None:
+    """counts[cells] += outer(amounts, row), with `support` as scratch space."""
+    if count_nonzeros(row) * SPARSE_RATIO < len(row):
+        for s in range(list_nonzeros(row, support)):
+            for i in range(len(cells)):
+                counts[cells[i], support[s]] += amounts[i] * row[support[s]]
+    else:
+        for i in range(len(cells)):
+            cell, amount = counts[cells[i]], amounts[i]
+            for c in range(len(row)):
+                cell[c] += amount * row[c]
+
+
+@compiled
+def supports(table: Floats) -> tuple[Integers, Integers]:
+    """Each row's non-zero columns and their number; no rows if the table is too full to gain."""
+    sparse = table.shape[1] > SPARSE_RATIO and 2 * count_nonzeros(table.ravel()) < table.size
+    columns = np.empty((len(table) * sparse, table.shape[1]), np.uint32)
+    sizes = np.empty(len(columns), np.uint32)
+    for row in range(len(columns)):
+        sizes[row] = list_nonzeros(table[row], columns[row])
+    return columns, sizes
+
+
+@compiled
+def update_rows(
+    starts: Integers,
+    partners: Integers,
+    weights: Floats,
+    partner_table: Floats,
+    partner_support: Integers,
+    support_sizes: Integers,
+    cell_penalties: Floats,
+    prior_penalties: Floats,
+    hard: bool,
+    batch_rows: int,
+    table: Floats,
+    counts: Floats,
+) -> float:
+    """Reassign every row of `table`, add its observations to `counts` and return its entropy.
+
+    (starts, partners, weights) is a CSR matrix with a row for each (value, outcome).
+    `cell_penalties` and `counts` have a row for each (outcome, partner's cluster) and a column
+    for each of this table's clusters. `prior_penalties` has one row, or one for each value.
+    `batch_rows` rows are reassigned together; at 1, `partner_table` may be `table` itself.
+    """
+    n_cells, n_clusters = counts.shape
+    width = partner_table.shape[1]
+    k = n_cells // width
+    batch_evidence = np.empty((batch_rows, n_cells), np.float32)
+    batch_counts = np.empty_like(counts)
+    cells = np.empty(n_cells, np.uint32)
+    amounts = np.empty(n_cells, np.float32)
+    support = np.empty(n_clusters, np.uint32)
+    entropy = 0.0
+    for first in range(0, len(table), batch_rows):
+        rows = table[first : first + batch_rows]
+        evidence = batch_evidence[: len(rows)]
+        evidence.fill(0)
+        gather(
+            evidence.reshape(-1, width),
+            starts[first * k :],
+            partners,
+            weights,
+            partner_table,
+            partner_support,
+            support_sizes,
+        )
+        dense = batch_rows > 1 and count_nonzeros(evidence.ravel()) * DENSE_RATIO > evidence.size
+        if dense:
+            np.dot(evidence, cell_penalties, rows)
+        for x in range(len(rows)):
+            prior_row = prior_penalties[(first + x) % len(prior_penalties)]
+            if dense:
+                entropy += assign(rows[x], prior_row, hard)
+                continue
+            n_active = list_nonzeros(evidence[x], cells)
+            for i in range(n_active):
+                amounts[i] = evidence[x, cells[i]]
+            rows[x].fill(0)
+            add_rows(rows[x], cell_penalties, cells[:n_active], amounts[:n_active])
+            entropy += assign(rows[x], prior_row, hard)
+            add_outer(counts, cells[:n_active], amounts[:n_active], rows[x], support)
+        if dense:
+            np.dot(evidence.T, rows, batch_counts)
+            for cell in range(n_cells):
+                for c in range(n_clusters):
+                    counts[cell, c] += batch_counts[cell, c]
+    return entropy

@@ -1,0 +1,46 @@
+"""The update of the cells' labels.
+
+Arrays are indexed [outcome, joint cluster of the other axes, cluster of the axis being updated].
+"""
+
+import numpy as np
+
+from pac_core.arrays import Floats
+
+# Small enough to settle only ties.
+TIE_WEIGHT = 1e-9
+
+
+def facing(cells: Floats, axis: int) -> Floats:
+    """An array shaped like `Grid.labels`, in this module's layout for `axis`."""
+    return np.moveaxis(cells, axis + 1, -1).reshape(len(cells), -1, cells.shape[axis + 1])
+
+
+def unfacing(cells: Floats, axis: int, n_clusters: tuple[int, ...]) -> Floats:
+    """The inverse of `facing`."""
+    others = n_clusters[:axis] + n_clusters[axis + 1 :]
+    return np.moveaxis(cells.reshape(len(cells), *others, -1), -1, axis + 1)
+
+
+def weigh(loss: Floats, cells: Floats) -> Floats:
+    """`loss` applied along the first axis of `cells`."""
+    return (loss @ cells.reshape(len(cells), -1)).reshape(-1, *cells.shape[1:])
+
+
+def best_labels(costs: Floats) -> tuple[Floats, float]:
+    """Equation (6.11): each cell's cheapest label, and their total cost.
+
+    A tie, as in a cell without data, goes to the label that suits the cell's row and column.
+    """
+    nearby = costs.sum(axis=1, keepdims=True) + costs.sum(axis=2, keepdims=True)
+    chosen = (costs + np.float32(TIE_WEIGHT) * nearby).argmin(axis=0)
+    labels = np.equal.outer(np.arange(len(costs)), chosen).astype(np.float32)
+    return labels, float(costs.min(axis=0).sum(dtype=float))
+
+
+def paid_labels(costs: Floats, prior: Floats | float) -> tuple[Floats, Floats]:
+    """The labels that minimise expected cost plus KL from `prior`, and each cell's minimum."""
+    cheapest = costs.min(axis=0).astype(float)
+    weights = prior * np.exp(cheapest - costs)
+    totals = weights.sum(axis=0)
+    return weights / totals, cheapest - np.log(totals)

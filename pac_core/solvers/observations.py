@@ -1,0 +1,146 @@
+"""A sample of (id, ..., id, outcome) tuples, arranged for the solvers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array
+
+from pac_core.arrays import Floats, Integers
+
+# Threads share out blocks. Their number depends on the data alone, and so the results do too.
+BLOCK_WORK = 2**16
+MAX_BLOCKS = 32
+
+TENSOR_ROWS = 2**10
+JOINT_ELEMENTS = 2**18
+
+
+class Block(NamedTuple):
+    """A range of one axis's values, with a row of `weights` for each (value, outcome).
+
+    A column is a value of the other axis, or without exactly two axes an observation.
+    """
+
+    values: slice
+    weights: csr_array
+
+
+@dataclass(frozen=True)
+class Observations:
+    """`codes[i]` holds observation i's value on each axis, counted from 0 up to `shape`.
+
+    Outcomes run from 0 to `n_outcomes - 1`. A fractional one, such as 2.25, counts as 3/4 of a 2
+    and 1/4 of a 3. That keeps its absolute loss, and adds a constant to its quadratic loss.
+    """
+
+    codes: Integers
+    outcomes: Floats | Integers
+    shape: tuple[int, ...]
+    n_outcomes: int
+    _blocks: dict[int, list[Block]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    def __post_init__(self) -> None:
+        # The kernels do not check their indices.
+        if self.codes.shape != (len(self.outcomes), len(self.shape)) or len(self) == 0:
+            raise ValueError("Observations need one row of codes for each outcome, and not none.")
+        if max(self.shape) * self.n_outcomes >= 2**31 or len(self) >= 2**30:
+            raise ValueError("There are too many observations or values to index.")
+        if self.codes.min() < 0 or any(self.codes[:, i].max() >= n for i, n in enumerate(self.shape)):
+            raise ValueError(f"Some codes lie outside the shape {self.shape}.")
+        if not 0 <= self.outcomes.min() <= self.outcomes.max() <= self.n_outcomes - 1:
+            raise ValueError(f"Some outcomes lie outside 0 to {self.n_outcomes - 1}.")
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    def take(self, positions: Integers) -> "Observations":
+        return replace(self, codes=self.codes[positions], outcomes=self.outcomes[positions])
+
+    def split(self, fraction: float, seed: int) -> tuple["Observations", "Observations"]:
+        """The rest, and a random `fraction` chosen without looking at the values."""
+        rest, held_out = split_positions(len(self), fraction, seed)
+        return self.take(rest), self.take(held_out)
+
+    def outcome_weights(self) -> tuple[Integers | slice, Integers, Floats]:
+        """The observations, whole outcomes and weights that stand for the outcomes."""
+        below = self.outcomes.astype(np.int32)
+        between = np.flatnonzero(self.outcomes != below)
+        if len(between) == 0:
+            return slice(None), below, np.ones(len(self), np.float32)
+        excess = self.outcomes - below
+        return (
+            np.concatenate([np.arange(len(self)), between]),
+            np.concatenate([below, below[between] + 1]),
+            np.concatenate([1.0 - excess, excess[between]]),
+        )
+
+    def outcome_frequencies(self) -> Floats:
+        _, outcomes, weights = self.outcome_weights()
+        return np.bincount(outcomes, weights, self.n_outcomes) / len(self)
+
+    def blocks(self, axis: int) -> list[Block]:
+        """The observations grouped by their value on `axis`. The grouping is kept for reuse."""
+        if axis not in self._blocks:
+            self._blocks[axis] = self._arrange(axis)
+        return self._blocks[axis]
+
+    def partners(self, axis: int, block: Block, tables: Sequence[Floats]) -> tuple[csr_array, Floats]:
+        """Two factors whose product is the block's evidence.
+
+        That has a row for each (value, outcome), and a column for each joint cluster of the
+        other axes: the expected number of such observations.
+        """
+        others = [other for other in range(len(tables)) if other != axis]
+        if len(others) == 1:
+            return block.weights, tables[others[0]]
+        weights, dtype = block.weights, tables[axis].dtype
+        width = math.prod(tables[other].shape[1] for other in others)
+        evidence = np.zeros((weights.shape[0], width), dtype)
+        step = max(1, JOINT_ELEMENTS // width)
+        for first in range(0, weights.nnz, step):
+            codes = self.codes[weights.indices[first : first + step]]
+            joint = weights.data[first : first + step, None].astype(dtype)
+            for other in others:
+                joint = joint[:, :, None] * tables[other][codes[:, other], None, :]
+                joint = joint.reshape(len(codes), -1)
+            rows = np.searchsorted(weights.indptr, first + np.arange(len(codes)), "right") - 1
+            rows, starts = np.unique(rows, return_index=True)
+            runs = np.ones(len(codes), dtype), np.arange(len(codes)), np.append(starts, len(codes))
+            evidence[rows] += csr_array(runs) @ joint
+        return eye_array(len(evidence), dtype=dtype, format="csr"), evidence
+
+    def _arrange(self, axis: int) -> list[Block]:
+        positions, outcomes, weights = self.outcome_weights()
+        n_values, k = self.shape[axis], self.n_outcomes
+        is_matrix = len(self.shape) == 2
+        partners = self.codes[positions, 1 - axis] if is_matrix else np.arange(len(self))[positions]
+        whole = csr_array(
+            (weights, (self.codes[positions, axis].astype(np.int32) * k + outcomes, partners)),
+            shape=(n_values * k, self.shape[1 - axis] if is_matrix else len(self)),
+        )
+        work = whole.indptr[::k] + k * np.arange(n_values + 1)
+        n_blocks = min(MAX_BLOCKS, 2 ** max(0, int(work[-1] // BLOCK_WORK).bit_length() - 1))
+        edges = np.searchsorted(work, np.linspace(0, work[-1], n_blocks + 1))
+        if not is_matrix:  # A tensor's evidence is held in full, so its blocks must be short.
+            edges = np.append(edges, np.arange(0, n_values, max(1, TENSOR_ROWS // k)))
+        return [
+            Block(slice(first, last), whole[first * k : last * k])
+            for first, last in pairwise(np.unique(edges))
+        ]
+
+
+def split_positions(size: int, fraction: float, seed: int) -> tuple[Integers, Integers]:
+    """The positions 0..size-1 in two non-empty random parts, the second `fraction` of them."""
+    if size < 2 or not 0 < fraction < 1:
+        raise ValueError("A split needs at least 2 samples and a fraction between 0 and 1.")
+    order = np.random.default_rng(seed).permutation(size)
+    cut = min(max(int(round(size * (1 - fraction), 6)), 1), size - 1)
+    held_out = np.zeros(size, bool)
+    held_out[order[cut:]] = True
+    return np.flatnonzero(~held_out), np.flatnonzero(held_out)

@@ -1,0 +1,102 @@
+"""Rough positions for each axis's values, from which a descent starts."""
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from pac_core.arrays import Floats, Integers
+from pac_core.solvers.observations import Observations
+
+N_DIRECTIONS = 4
+POWER_ITERATIONS = 4
+K_MEANS_ITERATIONS = 3
+
+# Singular vectors are noisier than means, so they count for less.
+DIRECTION_WEIGHT = 0.5
+
+# Observations' worth of pull towards the overall mean.
+SHRINKAGE = 3.0
+
+# A rough position needs no more observations than this.
+MAX_OBSERVATIONS = 2_000_000
+
+
+def profiles(data: Observations, loss: Floats, rng: np.random.Generator) -> list[Floats]:
+    """For each axis, its values' mean outcomes and the leading singular vectors of the rest."""
+    if len(data) > MAX_OBSERVATIONS:
+        data = data.take(np.flatnonzero(rng.random(len(data)) < MAX_OBSERVATIONS / len(data)))
+    levels = np.arange(data.n_outcomes)
+    signal = np.stack([np.interp(data.outcomes, levels, line) for line in _embedding(data, loss)], 1)
+    columns = list(data.codes.T)
+    means = [_means(codes, n, signal) for codes, n in zip(columns, data.shape, strict=True)]
+    signal -= sum(mean[codes] for mean, codes in zip(means, columns, strict=True))
+
+    result = []
+    for axis, (codes, n) in enumerate(zip(columns, data.shape, strict=True)):
+        partners = columns[:axis] + columns[axis + 1 :]
+        if len(partners) > 1:  # Some patterns show only against all the other axes at once.
+            tuples = np.zeros(len(data), np.int64)
+            for column in partners:
+                tuples = np.unique(tuples * (column.max() + 1) + column, return_inverse=True)[1]
+            partners.append(tuples)
+        parts = [DIRECTION_WEIGHT * directions(codes, n, other, signal, rng) for other in partners]
+        result.append(np.hstack([means[axis], *parts]))
+    return result
+
+
+def directions(
+    codes: Integers,
+    n_values: int,
+    partners: Integers,
+    signal: Floats,
+    rng: np.random.Generator,
+    n_directions: int = N_DIRECTIONS,
+) -> Floats:
+    """Each value's coordinates, in the signal's units, on the leading singular vectors.
+
+    The matrix has `signal[i]` at (codes[i], partners[i]), scaled down by both ends' degrees.
+    """
+    degrees = np.bincount(codes, minlength=n_values) + SHRINKAGE
+    partner_degrees = np.bincount(partners) + SHRINKAGE
+    entries = signal / np.sqrt(degrees[codes] * partner_degrees[partners])[:, None]
+    width = signal.shape[1]
+    columns = partners[:, None].astype(np.int64) * width + np.arange(width)
+    matrix = coo_array(
+        (entries.ravel(), (np.repeat(codes, width), columns.ravel())),
+        shape=(n_values, len(partner_degrees) * width),
+    )
+    basis = rng.standard_normal((n_values, n_directions + 4))
+    for _ in range(POWER_ITERATIONS):
+        basis = np.linalg.qr((matrix @ (matrix.T @ basis)).reshape(n_values, -1))[0]
+    projected = (matrix.T @ basis).reshape(-1, basis.shape[1])
+    variances, rotation = np.linalg.eigh(projected.T @ projected)
+    leading = (basis @ rotation * np.sqrt(np.abs(variances)))[:, -n_directions:]
+    return leading * np.sqrt(len(codes) / degrees)[:, None]
+
+
+def k_means(points: Floats, n_clusters: int, rng: np.random.Generator) -> Floats:
+    """A hard table from a few of Lloyd's steps; some clusters may end up empty.
+
+    scikit-learn's would cost every job a second to import, and a start needs no convergence.
+    """
+    centres = points[rng.choice(len(points), n_clusters, replace=False)]
+    for _ in range(K_MEANS_ITERATIONS):
+        nearest = ((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
+        centres = _means(nearest, n_clusters, points, shrinkage=1e-9)
+    return np.eye(n_clusters, dtype=np.float32)[nearest]
+
+
+def _embedding(data: Observations, loss: Floats) -> Floats:
+    """Coordinates for outcomes, from how each changes the loss of every prediction.
+
+    That suits unordered classes as well as ratings.
+    """
+    frequencies = data.outcome_frequencies()
+    centred = (loss - frequencies @ loss) / (loss.max() or 1)
+    centred -= centred.mean(axis=1, keepdims=True)
+    _, strengths, axes = np.linalg.svd(np.sqrt(frequencies)[:, None] * centred)
+    return axes[strengths >= 0.7 * strengths[0]][:N_DIRECTIONS] @ centred.T
+
+
+def _means(codes: Integers, n_values: int, signal: Floats, shrinkage: float = SHRINKAGE) -> Floats:
+    sums = np.stack([np.bincount(codes, column, n_values) for column in signal.T], axis=1)
+    return sums / (np.bincount(codes, minlength=n_values) + shrinkage)[:, None]

@@ -1,0 +1,119 @@
+import glob
+import os
+from pathlib import Path
+
+import yaml
+from snakemake.exceptions import WorkflowError
+from snakemake.utils import validate
+
+from pac_core.data.catalog import MOVIELENS, SOURCES, TITLES, published_as
+from pac_core.workflow.digest import code_digest
+from pac_core.workflow.seeds import seed_blocks, seeds_in
+from pac_core.workflow.settings import merged
+
+# The defaults are found from this file, so that they survive `module` and `--directory`.
+PROJECT = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).resolve().parents[1]
+config.update(merged(yaml.safe_load((PROJECT / "config/config.yaml").read_text()), config))
+validate(config, "../schemas/config.schema.yaml")
+
+RESULTS = f"<results>/{config['name']}"
+LOGS = f"<logs>/{config['name']}"
+ENVIRONMENT = str(PROJECT / "workflow/envs/pac-core.yaml")
+os.environ["PAC_CORE_CHECKOUT"] = str(PROJECT)  # For that environment's post-deploy script.
+
+RATINGS = config["ratings"]
+SWEEP = config["sweep"]
+SPLITS = range(1, int(config["splits"]) + 1)
+
+# Each experiment's rule file adds its name and the files it delivers.
+EXPERIMENTS = {}
+
+# A rule's paths are resolved when it is defined; a search of the disk has to do that itself.
+resolve = workflow.pathvars.apply
+
+
+wildcard_constraints:
+    dataset=r"[A-Za-z0-9_-]+",
+    split=r"\d+",
+    size=r"\d+x\d+",
+
+
+def check_datasets():
+    if clashes := set(config["datasets"]) & set(TITLES):
+        raise WorkflowError(f"datasets: the names {sorted(clashes)} are taken by built-in data.")
+    known = [*TITLES, *config["datasets"]]
+    for name in filter(None, [RATINGS, *config["tables"]]):
+        if name not in known:
+            raise WorkflowError(f"Unknown data set {name!r}; the known ones are {known}.")
+    if RATINGS in config["tables"]:
+        raise WorkflowError(f"{RATINGS!r} is under both ratings and tables; give it two names.")
+    if not RATINGS and not config["tables"]:
+        raise WorkflowError("Nothing to run: set ratings or tables.")
+    if RATINGS == MOVIELENS and len(SPLITS) > 5:
+        raise WorkflowError(f"{MOVIELENS} has five official splits; {MOVIELENS}-shuffled has more.")
+
+
+check_datasets()
+
+
+def digest(script):
+    """A parameter that reruns a rule when the library code behind its script changes."""
+    return code_digest(PROJECT / "workflow/scripts" / script)
+
+
+def reported(path, endings, caption, category):
+    """One output for each ending. The report shows the first."""
+    first, *rest = [f"{RESULTS}/{path}.{ending}" for ending in endings]
+    labels = {"file": Path(first).name}
+    shown = report(first, f"../report/{caption}.rst", category, labels=labels)
+    return [shown, *rest]
+
+
+def table(name, caption, category, endings=("csv",)):
+    return reported(f"tables/{name}", endings, caption, category)
+
+
+def figure(name, caption, category):
+    return reported(f"figures/{name}", ["png", "pdf"], caption, category)
+
+
+def experiment_outputs(names):
+    if unknown := set(names) - set(EXPERIMENTS):
+        raise WorkflowError(f"Unknown experiments {sorted(unknown)}; there are {list(EXPERIMENTS)}.")
+    return [path for name in names for path in EXPERIMENTS[name]]
+
+
+def dataset_source(wildcards):
+    if own := config["datasets"].get(wildcards.dataset):
+        return own["path"]
+    name = published_as(wildcards.dataset)
+    return f"<resources>/data/{name}" if name in SOURCES else []
+
+
+def sweep_figure(size):
+    numbered = {"13x6": "figure_7_1", "50x50": "figure_7_2", "283x283": "figure_7_3"}
+    return numbered.get(size, f"sweep_{size}")
+
+
+def sweep_parts(wildcards):
+    """Every job of the sweep, reusing the ranges of seeds that have already run."""
+    points = [("soft", size, beta) for size in SWEEP["sizes"] for beta in SWEEP["betas"]]
+    points += [("hard", size, 1) for size in SWEEP["mdl_sizes"] if size in SWEEP["sizes"]]
+    parts = []
+    for split in SPLITS:
+        for assignments, size, beta in points:
+            stem = f"{RESULTS}/fits/{RATINGS}/split{split}/{assignments}_{size}_beta{float(beta)}_seeds"
+            finished = [
+                Path(path).stem.rpartition("seeds")[2]
+                for path in glob.glob(f"{glob.escape(resolve(stem))}*.csv")
+            ]
+            blocks = seed_blocks(int(SWEEP["seeds"]), int(SWEEP["seeds_per_job"]), finished)
+            parts += [f"{stem}{block}.csv" for block in blocks]
+    return parts
+
+
+def validated_seeds(wildcards):
+    """Which of a job's seeds are also fitted for validation."""
+    if wildcards.assignments == "hard":
+        return []
+    return [seed for seed in seeds_in(wildcards.seeds) if seed < SWEEP["validation_seeds"]]

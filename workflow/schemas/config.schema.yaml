@@ -1,0 +1,61 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The workflow's settings. Defaults are in config/config.yaml.
+type: object
+additionalProperties: false
+$defs:
+  name: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_-]*$"}
+  count: {type: integer, minimum: 1}
+  sizes:
+    type: array
+    uniqueItems: true
+    items: {type: string, pattern: "^[1-9][0-9]*x[1-9][0-9]*$"}
+  betas:
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: {type: number, exclusiveMinimum: 0, maximum: 1.0e+12}
+  column: {type: [string, integer]}
+properties:
+  name:
+    $ref: "#/$defs/name"
+    not: {const: reference}
+  experiments:
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: {$ref: "#/$defs/name"}
+  delta: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+  splits: {$ref: "#/$defs/count"}
+  ratings:
+    anyOf: [{$ref: "#/$defs/name"}, {type: "null"}]
+  tables:
+    type: array
+    uniqueItems: true
+    items: {$ref: "#/$defs/name"}
+  datasets:
+    type: object
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [path, target]
+      properties:
+        path: {type: string}
+        target: {$ref: "#/$defs/column"}
+        columns: {type: array, minItems: 1, items: {$ref: "#/$defs/column"}}
+        sheet: {type: string}
+        decimal: {enum: [".", ","]}
+  sweep:
+    type: object
+    additionalProperties: false
+    properties:
+      loss: {enum: [absolute, quadratic, zero_one]}
+      sizes: {$ref: "#/$defs/sizes", minItems: 1}
+      betas: {$ref: "#/$defs/betas"}
+      seeds: {$ref: "#/$defs/count"}
+      seeds_per_job: {$ref: "#/$defs/count"}
+      validation_seeds: {type: integer, minimum: 0}
+      mdl_sizes: {$ref: "#/$defs/sizes"}
+  pathvars:
+    type: object
+    additionalProperties: {type: string}
