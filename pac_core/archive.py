@@ -42,9 +42,11 @@ def write(path: str | Path, header: Mapping[str, Any], content: Any) -> None:
 
 
 def read(
-    path: str | Path, records: Mapping[str, type], check: Callable[[dict[str, Any]], None] | None = None
+    path: str | Path,
+    records: Mapping[str, type],
+    check: Callable[[dict[str, Any]], None] | None = None,
 ) -> Any:
-    """The content, once `check` has seen the header. Only the dataclasses in `records` are built."""
+    """The content, once `check` has seen the header. Only dataclasses in `records` are built."""
     with zipfile.ZipFile(path) as archive:
         if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
             raise zipfile.BadZipFile("It is compressed.")  # And could unpack to any size.
@@ -93,7 +95,9 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     for name, (kind, to_text, _) in SCALARS.items():
         if isinstance(value, kind):
             return {name: to_text(value)}
-    raise ValueError(f"A {type(value).__name__} cannot be saved; use text or numbers for {value!r}.")
+    raise ValueError(
+        f"A {type(value).__name__} cannot be saved; use text or numbers for {value!r}."
+    )
 
 
 def _decode(value: Any, array: Callable[[int], np.ndarray], records: Mapping[str, type]) -> Any:

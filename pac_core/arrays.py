@@ -1,9 +1,11 @@
-"""Array types shared by the whole package."""
+"""Array types shared by the whole package.
+
+They tell the reader the element type. NumPy's own annotations lose it too often to be checked.
+"""
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Integers = NDArray[np.integer[Any]]
+Floats = NDArray[Any]
+Integers = NDArray[Any]

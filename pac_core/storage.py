@@ -61,10 +61,14 @@ def load(path: str | Path) -> Any:
         if not issubclass(estimator, Certified):
             raise TypeError(estimator)
         model = estimator(**content["parameters"])
-        vars(model).update({key: value for key, value in content["fitted"].items() if key.endswith("_")})
+        vars(model).update(
+            {key: value for key, value in content["fitted"].items() if key.endswith("_")}
+        )
         model._check_whole()
     except ModelFileError:
         raise
     except Exception as error:  # Damage can surface as any error of zipfile, NumPy or pandas.
-        raise ModelFileError(f"{path} is not a pac-core model file, or is cut off or damaged.") from error
+        raise ModelFileError(
+            f"{path} is not a pac-core model file, or is cut off or damaged."
+        ) from error
     return model

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from decimal import ROUND_CEILING, Context
 from typing import Any
 
+HOLD_OUT = "hold-out betting bound"
+
 IID = "New data come from the distribution that the sample was drawn from, independently."
 
 PREDICTORS = {
@@ -12,6 +14,7 @@ PREDICTORS = {
     "mean": "the model's mean prediction",
     "median": "the model's median prediction",
     "mode": "the model's most probable label",
+    "density": "the fitted density, with its loss in nats for each event",
     "given": "the predictor that was scored",
 }
 
@@ -79,7 +82,8 @@ class Certificate:
         return asdict(self) | {name: getattr(self, name) for name in derived}
 
     def __str__(self) -> str:
-        scored = "" if self.predictor in ("gibbs", "given") or self.method == HOLD_OUT else " of the Gibbs predictor"
+        transferred = self.method != HOLD_OUT and self.predictor in ("mean", "median", "mode")
+        scored = " of the Gibbs predictor" if transferred else ""
         lines = [
             f"With probability at least {1 - self.delta:.10g}, the expected {self.loss} loss "
             f"on new data is at most {round_up(self.bound)}.",
@@ -102,13 +106,10 @@ class Certificate:
         if self.constant_loss is None:
             return []
         verdict = "better than" if self.beats_constant else "no better than"
+        constant = "the uniform density" if self.predictor == "density" else "a constant prediction"
         return [
-            f"That is {verdict} a constant prediction, which loses "
-            f"{self.constant_loss:.4g} on the sample."
+            f"That is {verdict} {constant}, which loses {self.constant_loss:.4g} on the sample."
         ]
-
-
-HOLD_OUT = "hold-out betting bound"
 
 
 def round_up(bound: float, digits: int = 4) -> str:

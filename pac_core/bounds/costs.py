@@ -50,7 +50,9 @@ def integer_cost(value: int) -> float:
     return count_cost(2 * value if value > 0 else 1 - 2 * value)
 
 
-def naming_cost(codes: Floats | Integers, seed: int, free: int | None = None) -> tuple[float, Integers]:
+def naming_cost(
+    codes: Floats | Integers, seed: int, free: int | None = None
+) -> tuple[float, Integers]:
     """The cost of naming each value in a column but `free`, and the rows that this uses up.
 
     A value from an unknown domain is named by its first row in a random order. That row then
@@ -60,7 +62,9 @@ def naming_cost(codes: Floats | Integers, seed: int, free: int | None = None) ->
     values, firsts = np.unique(codes[order], return_index=True)
     firsts = np.sort(firsts[values != free])
     gaps = np.diff(firsts, prepend=-1)
-    return count_cost(len(firsts) + (free is not None)) + float(np.log(gaps * (gaps + 1.0)).sum()), order[firsts]
+    return count_cost(len(firsts) + (free is not None)) + float(
+        np.log(gaps * (gaps + 1.0)).sum()
+    ), order[firsts]
 
 
 def type_cost(table: Floats) -> float:

@@ -49,12 +49,18 @@ SOURCES = {
     "mushroom": Source(
         "Mushrooms",
         f"{UCI}/mushroom/agaricus-lepiota.data",
-        {"agaricus-lepiota.data": "e65d082030501a3ebcbcd7c9f7c71aa9d28fdfff463bf4cf4716a3fe13ac360e"}, label_column=0,
+        {
+            "agaricus-lepiota.data": "e65d082030501a3ebcbcd7c9f7c71aa9d28fdfff463bf4cf4716a3fe13ac360e"
+        },
+        label_column=0,
     ),
     "letter": Source(
         "Letters",
         f"{UCI}/letter-recognition/letter-recognition.data",
-        {"letter-recognition.data": "2b89f3602cf768d3c8355267d2f13f2417809e101fc2b5ceee10db19a60de6e2"}, label_column=0,
+        {
+            "letter-recognition.data": "2b89f3602cf768d3c8355267d2f13f2417809e101fc2b5ceee10db19a60de6e2"
+        },
+        label_column=0,
     ),
     "nursery": Source(
         "Nursery",

@@ -65,7 +65,12 @@ def first_row(rows: Rows) -> int:
     filled = [sum(map(bool, row)) for row in rows]
     for i, row in enumerate(rows):
         is_comment = bool(row) and row[0].startswith(("# ", "% "))
-        if len(row) == width and filled[i] >= min(2, max(filled)) and not is_comment and row[0] not in ("#", "%"):
+        if (
+            len(row) == width
+            and filled[i] >= min(2, max(filled))
+            and not is_comment
+            and row[0] not in ("#", "%")
+        ):
             return i
     return 0
 

@@ -70,7 +70,9 @@ def read_table(
 
 def _utf8(path: Path) -> bytes:
     encodings = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
-    text = charset_normalizer.from_bytes(path.read_bytes(), threshold=1, cp_isolation=encodings).best()
+    text = charset_normalizer.from_bytes(
+        path.read_bytes(), threshold=1, cp_isolation=encodings
+    ).best()
     if text is None or "\0" in str(text):
         raise InputError(f"{path}: this is not text. Save it as UTF-8 CSV, .xlsx or .parquet.")
     return str(text).removeprefix("\ufeff").removesuffix("\x1a").encode()
@@ -90,15 +92,19 @@ def _parse(content: bytes, separator: str, rows: layout.Rows, start: int) -> pd.
         skipinitialspace=True,
     )
     cells.index += start + 1
-    if (spare := cells.pop(width - 1).str.strip() != "").any():
+    if (spare := cells.pop(cells.columns[-1]).str.strip() != "").any():
         raise ValueError(f"row {spare.idxmax()} has more than {width - 1} fields")
     return cells
 
 
 def _read_sheet(path: Path, words: Sequence[str], sheet: str | None) -> pd.DataFrame:
     book = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="calamine")
-    sheets = {name: cells for name, cells in book.items() if sheet in (None, name) and not cells.empty}
-    fitting = [name for name in sheets if layout.named_row(_top_rows(sheets[name]), words) is not None]
+    sheets = {
+        name: cells for name, cells in book.items() if sheet in (None, name) and not cells.empty
+    }
+    fitting = [
+        name for name in sheets if layout.named_row(_top_rows(sheets[name]), words) is not None
+    ]
     if len(choices := fitting or list(sheets)) != 1:
         raise ValueError(f"name the sheet with the table, one of {', '.join(map(repr, book))}")
     cells = sheets[choices[0]]
@@ -110,7 +116,9 @@ def _top_rows(cells: pd.DataFrame) -> layout.Rows:
     return list(cells.head(layout.SAMPLE_ROWS).apply(as_text).to_numpy().tolist())
 
 
-def _locate(path: Path, rows: layout.Rows, words: Sequence[str], header: bool | None) -> tuple[int, bool]:
+def _locate(
+    path: Path, rows: layout.Rows, words: Sequence[str], header: bool | None
+) -> tuple[int, bool]:
     """The table's first row, and whether that is a header."""
     if not any(map(any, rows)):
         raise InputError(f"{path}: there is no table in this file.")
@@ -125,7 +133,9 @@ def _locate(path: Path, rows: layout.Rows, words: Sequence[str], header: bool | 
 
 
 def _known_names(path: Path) -> list[str]:
-    return next((names for pattern, names in KNOWN_FILES.items() if re.fullmatch(pattern, path.name)), [])
+    return next(
+        (names for pattern, names in KNOWN_FILES.items() if re.fullmatch(pattern, path.name)), []
+    )
 
 
 def _tidy(
@@ -139,7 +149,11 @@ def _tidy(
     if has_header:
         top = cells.iloc[0]
         cells = cells[(cells != top).any(axis=1)]
-        if len(top) > 1 and top.iloc[-1] == "" and 0 < (extra := cells.iloc[:, -1] != "").mean() < 0.5:
+        if (
+            len(top) > 1
+            and top.iloc[-1] == ""
+            and 0 < (extra := cells.iloc[:, -1] != "").mean() < 0.5
+        ):
             raise InputError(f"{path}, row {extra.idxmax()}: it has more fields than the header.")
         names = [name or number for name, number in zip(top, names, strict=True)]
     else:
@@ -153,5 +167,9 @@ def _with_errors(path: Path, kind: str, read: Callable[[], pd.DataFrame]) -> pd.
         return read()
     except Exception as error:  # Each parser has its own family of errors for a damaged file.
         cause = str(error).removeprefix("Error tokenizing data. C error: ").strip().rstrip(".")
-        cause = re.sub(r"Expected \d+ fields in line (\d+), saw (\d+)", r"row \1 has too many fields (\2)", cause)
+        cause = re.sub(
+            r"Expected \d+ fields in line (\d+), saw (\d+)",
+            r"row \1 has too many fields (\2)",
+            cause,
+        )
         raise InputError(f"{path}: cannot be read as {kind}: {cause}.") from None

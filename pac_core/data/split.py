@@ -38,7 +38,9 @@ class Split:
         with np.load(path) as arrays:
             shape, levels = tuple(arrays["shape"].tolist()), arrays["levels"]
             train, test = (
-                Observations(arrays[f"{part}_codes"], arrays[f"{part}_outcomes"], shape, len(levels))
+                Observations(
+                    arrays[f"{part}_codes"], arrays[f"{part}_outcomes"], shape, len(levels)
+                )
                 for part in ("train", "test")
             )
             return cls(train, test, levels, tuple(arrays["columns"].tolist()))

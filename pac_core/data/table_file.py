@@ -10,7 +10,9 @@ import pandas as pd
 
 from pac_core.data.layout import name_key
 
-TIME_COLUMN = re.compile(r"(.*(timestamp|datetime|unixtime))|time|date|ts|(created|rated|updated)(at|on)?")
+TIME_COLUMN = re.compile(
+    r"(.*(timestamp|datetime|unixtime))|time|date|ts|(created|rated|updated)(at|on)?"
+)
 MISSING_MARKS = ["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"]
 
 
@@ -23,7 +25,10 @@ def as_text(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.StringDtype):
         return column.fillna("").str.strip()
     codes, values = pd.factorize(column)
-    texts = [str(int(v)) if isinstance(v, float) and v.is_integer() else str(v).strip() for v in values.tolist()]
+    texts = [
+        str(int(v)) if isinstance(v, float) and v.is_integer() else str(v).strip()
+        for v in values.tolist()
+    ]
     return pd.Series(pd.array([*texts, ""], dtype="str")[codes], column.index, name=column.name)
 
 
@@ -62,7 +67,9 @@ class TableFile:
             raise InputError(f"{self.path}: two columns are named {name!r}; rename one.")
         if not found:
             listed = ", ".join(map(repr, self.names[:20])) + ", ..." * (len(self.names) > 20)
-            hint = "" if self.has_header else " It seems to have no header, so give a column's number."
+            hint = (
+                "" if self.has_header else " It seems to have no header, so give a column's number."
+            )
             raise InputError(f"{self.path}: there is no column {name!r}, only {listed}.{hint}")
         return found[0]
 
@@ -84,7 +91,9 @@ class TableFile:
     def features(self, names: Sequence[object]) -> pd.DataFrame:
         """These columns as numbers where every cell is one or is marked missing, else as text."""
         columns = map(self.find, names)
-        return pd.DataFrame({n: self._parse(n) if self.is_numeric(n, 1) else self._text(n, True) for n in columns})
+        return pd.DataFrame(
+            {n: self._parse(n) if self.is_numeric(n, 1) else self._text(n, True) for n in columns}
+        )
 
     def numbers(
         self, name: object, scale: tuple[float, float] | None = None, blanks: bool = False
@@ -97,7 +106,9 @@ class TableFile:
         self.refuse(bad, name, "is not a number")
         if scale:
             outside = (values < scale[0]) | (values > scale[1])
-            self.refuse(outside, name, f"is outside the declared scale of {scale[0]:g} to {scale[1]:g}")
+            self.refuse(
+                outside, name, f"is outside the declared scale of {scale[0]:g} to {scale[1]:g}"
+            )
         return values
 
     def is_numeric(self, name: str, share: float = 0.5) -> bool:
@@ -109,13 +120,15 @@ class TableFile:
         counts = counts[~counts.index.str.lower().isin(MISSING_MARKS)]
         text = _plain_digits(pd.Series(counts.index))
         # A leading zero marks a code, such as 007.
-        is_number = text.str.fullmatch(f"{_spelling('.')}|{_spelling(',')}") & ~text.str.match(r"0\d")
+        is_number = text.str.fullmatch(f"{_spelling('.')}|{_spelling(',')}") & ~text.str.match(
+            r"0\d"
+        )
         return bool(len(counts) and counts[is_number.to_numpy()].sum() >= share * counts.sum())
 
     def refuse(self, bad: pd.Series, name: str, cause: str) -> None:
         if bad.any():
             row = bad.idxmax()
-            value = as_text(self.cells[name].loc[[row]]).iloc[0]
+            value = as_text(self.cells[name][self.cells.index == row]).iloc[0]
             problem = f"{value[:60]!r} {cause}" if value else "the cell is empty"
             raise InputError(f"{self.path}, row {row}, column {name!r}: {problem}.")
 
@@ -155,7 +168,9 @@ class TableFile:
         if TIME_COLUMN.fullmatch(name_key(name)):
             return True
         is_unnamed_last = name.isdigit() and name == self.names[-1]
-        return is_unnamed_last and bool(as_text(self.cells[name].head(100)).str.fullmatch(r"\d{9,10}").all())
+        return is_unnamed_last and bool(
+            as_text(self.cells[name].head(100)).str.fullmatch(r"\d{9,10}").all()
+        )
 
     def _is_row_number(self, name: str) -> bool:
         head = as_text(self.cells[name].head(1000))

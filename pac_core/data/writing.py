@@ -34,7 +34,9 @@ def to_json(table: pd.DataFrame) -> str:
 
 
 def to_markdown(table: pd.DataFrame) -> str:
-    safe = _map_text(table, lambda text: re.sub(r"([\\`*\[\]<>|])", r"\\\1", " ".join(text.split())))
+    safe = _map_text(
+        table, lambda text: re.sub(r"([\\`*\[\]<>|])", r"\\\1", " ".join(text.split()))
+    )
     safe = safe.map(lambda cell: f"{cell:.3f}" if isinstance(cell, float) else str(cell))
     return safe.to_markdown(index=False, disable_numparse=True) + "\n"
 

@@ -28,7 +28,9 @@ def side_matrices(
     sides, ids = [], list(ids)
     for axis, table in attributes.items():
         if not isinstance(table, pd.DataFrame) or not table.index.is_unique or table.index.hasnans:
-            raise ValueError("Attributes must be a DataFrame with one row for each id, indexed by it.")
+            raise ValueError(
+                "Attributes must be a DataFrame with one row for each id, indexed by it."
+            )
         if ((codes := look_up(ids[axis], table.index)) == UNKNOWN).all():
             flag_unknown(ids[axis], table.index, codes, table.index.name)
             raise ValueError(f"The attributes for axis {axis} describe none of its ids.")
@@ -36,7 +38,9 @@ def side_matrices(
         indicators = _indicators(table)
         rows, columns = np.nonzero(~np.isnan(indicators))
         codes = np.stack([look_up(ids[axis], table.index)[rows], columns], axis=1)
-        data = Observations(codes, indicators[rows, columns], (len(ids[axis]), indicators.shape[1]), 2)
+        data = Observations(
+            codes, indicators[rows, columns], (len(ids[axis]), indicators.shape[1]), 2
+        )
         sides.append(Side(data, axis, float(weight) * LOG_LOSS))
     return sides, ids
 
@@ -50,7 +54,8 @@ def _indicators(table: pd.DataFrame) -> np.ndarray:
         codes, values = pd.factorize(column)
         if len(parts) + len(values) > MAX_INDICATORS:
             raise ValueError(
-                f"With {name!r} the attributes have over {MAX_INDICATORS} values; drop names and titles."
+                f"With {name!r} the attributes have over {MAX_INDICATORS} values; "
+                "drop names and titles."
             )
         # Of two values, the second is simply not the first.
         for value in range(len(values) if len(values) > 2 else len(values) - 1):

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -173,9 +172,7 @@ class IdPredictor(Certified, ABC):
         return Observations(codes, outcomes, tuple(map(len, self.ids_)), len(self.target_.levels))
 
     def _set_aside(self, n_rows: int, seed: int) -> tuple[Integers, Integers]:
-        fraction = self.holdout_fraction
-        if not (isinstance(fraction, Real) and 0 < fraction < 1):
-            raise ValueError(f"holdout_fraction must lie between 0 and 1, not {fraction!r}.")
+        fraction = inputs.check_fraction(self.holdout_fraction)
         if n_rows < 2:
             raise ValueError("Data can be held out only from 2 or more rows, not from 1 sample.")
         return split_positions(n_rows, fraction, seed)

@@ -34,7 +34,9 @@ class Binning:
 
     @property
     def cost(self) -> float:
-        return math.log(2) if self.kind == "categories" else math.log(4) + integer_cost(self.exponent)
+        return (
+            math.log(2) if self.kind == "categories" else math.log(4) + integer_cost(self.exponent)
+        )
 
     def __call__(self, column: pd.Series) -> pd.Series:
         if self.kind == "categories":
@@ -42,13 +44,19 @@ class Binning:
         values = pd.to_numeric(column).to_numpy(float, na_value=np.nan)
         with np.errstate(all="ignore"):
             if self.kind == "logarithmic":
-                values = np.where(values == 0, 0, np.sign(values) * (np.log2(np.abs(values)) + SIGN_OFFSET))
+                values = np.where(
+                    values == 0, 0, np.sign(values) * (np.log2(np.abs(values)) + SIGN_OFFSET)
+                )
             return pd.Series(np.floor(np.ldexp(values, -self.exponent)))
 
     def __str__(self) -> str:
         if self.kind == "linear":
             return f"bins of width {2.0**self.exponent:g}"
-        return f"bins of ratio {2 ** 2.0**self.exponent:.3g}" if self.kind == "logarithmic" else self.kind
+        return (
+            f"bins of ratio {2**2.0**self.exponent:.3g}"
+            if self.kind == "logarithmic"
+            else self.kind
+        )
 
 
 def candidates(column: pd.Series) -> Iterator[tuple[Integers, list[tuple[Binning, Integers]]]]:

@@ -40,9 +40,11 @@ class GridModel(IdPredictor):
         labels = self.grid_.labels
         cells = target.decide(labels.reshape(len(labels), -1).T).reshape(-1, labels.shape[-1])
         names = [f"{self._name(axis)} cluster" for axis in range(len(self.ids_))]
-        index = None
+        index: pd.Index | None = None
         if len(names) > 1:
-            index = pd.MultiIndex.from_product(list(map(range, self.n_clusters_[:-1])), names=names[:-1])
+            index = pd.MultiIndex.from_product(
+                list(map(range, self.n_clusters_[:-1])), names=names[:-1]
+            )
             index = index.get_level_values(0) if len(names) == 2 else index
         return pd.DataFrame(cells, index).rename_axis(columns=names[-1])
 

@@ -118,7 +118,9 @@ class CoClusterRegressor(Recommender, CoCluster):
         inputs.refuse_missing(table)
         users, n_known = table.iloc[:, 0], len(self.ids_[0])
         if (known := look_up(self.ids_[0], users) != UNKNOWN).any():
-            raise ValueError(f"The user {users[known].tolist()[0]!r} is not new; refit to update them.")
+            raise ValueError(
+                f"The user {users[known].tolist()[0]!r} is not new; refit to update them."
+            )
         model = copy.copy(self)
         model.ids_ = [extend_ids(self.ids_[0], users), self.ids_[1]]
         codes = look_up(model.ids_[0], users) - n_known
@@ -141,7 +143,9 @@ class CoClusterRegressor(Recommender, CoCluster):
         target = self.target_
         y = as_numbers(inputs.as_targets(y, len(users)), self.scale)
         codes = np.stack([users, items % len(item_table)], axis=1)
-        data = Observations(codes, target.outcomes(y), (users.max() + 1, len(item_table)), len(target.levels))
+        data = Observations(
+            codes, target.outcomes(y), (users.max() + 1, len(item_table)), len(target.levels)
+        )
         penalties = weigh(self.beta_ * target.loss, facing(self.grid_.labels, 0))
         losses = row_losses(data, 0, (prior, item_table), penalties)
         return paid_labels(losses.T, prior[:, None])[0].T

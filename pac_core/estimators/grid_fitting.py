@@ -34,7 +34,9 @@ class CoCluster(GridModel):
     hard: bool
     attribute_weight: float
 
-    def fit(self, X: Any, y: Any = None, attributes: Mapping[Any, pd.DataFrame] | None = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, attributes: Mapping[Any, pd.DataFrame] | None = None
+    ) -> Self:
         """Fit to a table with one column of ids for each axis, and the targets `y`.
 
         Without `y`, X is a matrix with missing entries, as in `fit_matrix`. `attributes` maps an
@@ -43,16 +45,24 @@ class CoCluster(GridModel):
         return self._check_and_fit(X, y, partial(self._fit, attributes=attributes))
 
     def _fit(
-        self, table: pd.DataFrame, y: np.ndarray, seed: int, attributes: Mapping[Any, Any] | None = None
+        self,
+        table: pd.DataFrame,
+        y: np.ndarray,
+        seed: int,
+        attributes: Mapping[Any, Any] | None = None,
     ) -> Evidence:
         inputs.check_choice("certify", self.certify, CERTIFY)
-        fitting, held = (slice(None), slice(0)) if self.certify == "sample" else self._set_aside(len(y), seed)
+        fitting, held = (
+            (slice(None), slice(0)) if self.certify == "sample" else self._set_aside(len(y), seed)
+        )
         data = self._learn(table.iloc[fitting], y[fitting])
         by_axis = {self._position(axis): frame for axis, frame in (attributes or {}).items()}
         sides, self.ids_ = side_matrices(by_axis, self.ids_, self.attribute_weight)
         data = self._observations(data.codes, data.outcomes)
 
-        settings = base_settings(self, data, self.target_.loss, complete=bool(self.complete), hard=bool(self.hard))
+        settings = base_settings(
+            self, data, self.target_.loss, complete=bool(self.complete), hard=bool(self.hard)
+        )
         sizes = usable_sizes(data.shape, self._sizes(data.shape))
         trainer: Trainer[Fit] = Trainer(
             lambda sample: _solver(sample, sizes, settings, sides),
@@ -89,17 +99,26 @@ class CoCluster(GridModel):
 
     def _evidence(self, grid: Grid, data: Observations, seed: int) -> GibbsEvidence:
         costs = grids.grid_costs(grid, list(map(self._name, range(len(self.ids_)))))
-        return grids.sample_evidence(self.target_, data, grid.confusion(data), grid.distribution, costs, seed)
+        return grids.sample_evidence(
+            self.target_, data, grid.confusion(data), grid.distribution, costs, seed
+        )
 
-    def _update_prior(self, table: pd.DataFrame, y: np.ndarray, settings: Settings, seed: int) -> GibbsEvidence:
-        """Take the model so far as the prior, and move from it as far as the bound on these rows pays."""
-        self.ids_ = [extend_ids(ids, column) for ids, (_, column) in zip(self.ids_, table.items(), strict=True)]
+    def _update_prior(
+        self, table: pd.DataFrame, y: np.ndarray, settings: Settings, seed: int
+    ) -> GibbsEvidence:
+        """Take the model so far as the prior, and move as far as the bound on these rows pays."""
+        self.ids_ = [
+            extend_ids(ids, column)
+            for ids, (_, column) in zip(self.ids_, table.items(), strict=True)
+        ]
         whole = grids.spread_prior(self.grid_, tuple(len(ids) + 1 for ids in self.ids_))
         prior = Grid(tuple(rows[:-1] for rows in whole.tables), whole.labels)
         outcomes = self.target_.outcomes(y)
         is_new_class = outcomes == len(self.target_.levels)
         if is_new_class.all():
-            raise ValueError("No class of the rows set aside occurs in the others; there are too few rows.")
+            raise ValueError(
+                "No class of the rows set aside occurs in the others; there are too few rows."
+            )
         data = self._observations(self._look_up(table)[~is_new_class], outcomes[~is_new_class])
 
         def evidence(grid: Grid) -> GibbsEvidence:
@@ -120,7 +139,10 @@ class CoCluster(GridModel):
             return {"bound": _selection_bound(evidence(fit.grid))}
 
         grid = choose_beta(solve, self.beta_, seed, measure, "bound").best.grid
-        tables = (np.vstack([rows, extended[-1]]) for rows, extended in zip(grid.tables, whole.tables, strict=True))
+        tables = (
+            np.vstack([rows, extended[-1]])
+            for rows, extended in zip(grid.tables, whole.tables, strict=True)
+        )
         self.grid_ = Grid(tuple(tables), grid.labels)
         self.cell_counts_ = self.cell_counts_ + cell_counts(data, grid.tables)
         return evidence(grid)

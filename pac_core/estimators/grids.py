@@ -22,7 +22,10 @@ def with_unseen_rows(grid: Grid) -> Grid:
 
 def grid_costs(grid: Grid, names: Sequence[object]) -> dict[str, float]:
     """The KL divergence of a grid over the values seen in training, term by term."""
-    tables = {f"table of {name}": open_table_cost(table) for name, table in zip(names, grid.tables, strict=True)}
+    tables = {
+        f"table of {name}": open_table_cost(table)
+        for name, table in zip(names, grid.tables, strict=True)
+    }
     return tables | {"labels": label_cost(grid.labels)}
 
 
@@ -71,7 +74,10 @@ def spread_prior(grid: Grid, shape: tuple[int, ...]) -> Grid:
     def spread(array: Floats, axis: int) -> Floats:
         return (1 - PRIOR_SPREAD) * array + PRIOR_SPREAD / array.shape[axis]
 
-    rows = (np.minimum(np.arange(n), len(table) - 1) for n, table in zip(shape, grid.tables, strict=True))
+    rows = (
+        np.minimum(np.arange(n), len(table) - 1)
+        for n, table in zip(shape, grid.tables, strict=True)
+    )
     tables = tuple(spread(table[taken], 1) for table, taken in zip(grid.tables, rows, strict=True))
     return Grid(tables, spread(grid.labels, 0))
 

@@ -1,6 +1,6 @@
 """From what users pass as X and y to a table of ids and a column of targets."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,12 @@ def checked_table(estimator: BaseEstimator, X: Any, fitting: bool) -> pd.DataFra
     """`as_table`, with the columns recorded when `fitting` and compared with those otherwise."""
     table = as_table(X)
     names = getattr(estimator, "feature_names_in_", None)
-    if not fitting and names is not None and len(names) == table.shape[1] and not hasattr(X, "columns"):
+    if (
+        not fitting
+        and names is not None
+        and len(names) == table.shape[1]
+        and not hasattr(X, "columns")
+    ):
         table = table.set_axis(names, axis=1)
     validate_data(estimator, table, reset=fitting, skip_check_array=True)
     return table
@@ -39,7 +44,9 @@ def refuse_missing(table: pd.DataFrame) -> None:
         if pd.api.types.is_float_dtype(column):
             missing = missing | np.isinf(column.to_numpy(float, na_value=np.nan))
         if missing.any():
-            raise ValueError(f"Row {missing.argmax()} of X has no id in column {name!r} (NaN or inf).")
+            raise ValueError(
+                f"Row {missing.argmax()} of X has no id in column {name!r} (NaN or inf)."
+            )
 
 
 def as_targets(y: Any, n_rows: int) -> np.ndarray:
@@ -85,6 +92,12 @@ def seed_from(random_state: Any) -> int:
 def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
     if not (isinstance(value, str) and value in choices):
         raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def check_fraction(value: Any) -> float:
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise ValueError(f"holdout_fraction must lie between 0 and 1, not {value!r}.")
+    return float(value)
 
 
 def check_count(name: str, value: Any) -> int:

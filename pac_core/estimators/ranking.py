@@ -84,9 +84,15 @@ class BoundFeatureSelector(SelectorMixin, Certified):
         )
         self.bounds_ = ranking.bound.to_numpy()
         # Rounding error must not decide between features that differ only in their values' names.
-        order = np.argsort((self.bounds_ / (target.scoring_loss.max() or 1)).round(9), kind="stable")
+        order = np.argsort(
+            (self.bounds_ / (target.scoring_loss.max() or 1)).round(9), kind="stable"
+        )
         self.ranking_ = ranking.iloc[order]
-        count = max(1, ranking.beats_constant.sum()) if self.k is None else inputs.check_count("k", self.k)
+        count = (
+            max(1, ranking.beats_constant.sum())
+            if self.k is None
+            else inputs.check_count("k", self.k)
+        )
         self.support_ = np.isin(np.arange(len(order)), order[:count])
         self.evidence_ = rules[order[0]].evidence
         return self

@@ -35,11 +35,15 @@ class Recommender(Regressor):
         self._require_two_axes()
         assert self.rated_ is not None
         n = check_count("n", n)
-        names = [name if isinstance(name, str) and name not in ("rank", "score") else usual
-                 for name, usual in zip(self.columns_, ("user", "item"), strict=True)]
+        names = [
+            name if isinstance(name, str) and name not in ("rank", "score") else usual
+            for name, usual in zip(self.columns_, ("user", "item"), strict=True)
+        ]
         if users is None:
             users = self.ids_[0]
-        elif not pd.api.types.is_list_like(users) or (isinstance(users, tuple) and users in self.ids_[0]):
+        elif not pd.api.types.is_list_like(users) or (
+            isinstance(users, tuple) and users in self.ids_[0]
+        ):
             users = [users]
         wanted = pd.Series(list(users), dtype=None if len(users) else object)
         codes = look_up(self.ids_[0], wanted)
@@ -76,7 +80,9 @@ class Recommender(Regressor):
     def _require_two_axes(self) -> None:
         check_is_fitted(self)
         if len(self.ids_) != 2:
-            raise ValueError("This needs a model of exactly two id columns, such as users and items.")
+            raise ValueError(
+                "This needs a model of exactly two id columns, such as users and items."
+            )
 
     def _remember_rated(self, table: pd.DataFrame, earlier: csr_array | None = None) -> None:
         """Set `rated_`, whose last row is an unseen user's."""
@@ -86,7 +92,10 @@ class Recommender(Regressor):
             known = (users != UNKNOWN) & (items != UNKNOWN)
             pairs = users[known], items[known]
             if earlier is not None:
-                pairs = np.append(pairs[0], earlier.nonzero()[0]), np.append(pairs[1], earlier.indices)
+                pairs = (
+                    np.append(pairs[0], earlier.nonzero()[0]),
+                    np.append(pairs[1], earlier.indices),
+                )
             shape = len(self.ids_[0]) + 1, len(self.ids_[1])
             self.rated_ = csr_array((np.ones(len(pairs[0]), bool), pairs), shape=shape)
 
@@ -96,7 +105,9 @@ def _top(scores: Floats, n: int) -> tuple[Integers, Integers]:
     n_rows, n_columns = scores.shape
     starts = np.arange(0, n_columns, GROUP)
     groups = np.argsort(-np.maximum.reduceat(scores, starts, axis=1), axis=1, kind="stable")[:, :n]
-    columns = (starts[np.sort(groups)][:, :, None] + np.arange(GROUP)).reshape(n_rows, groups.shape[1] * GROUP)
+    columns = (starts[np.sort(groups)][:, :, None] + np.arange(GROUP)).reshape(
+        n_rows, groups.shape[1] * GROUP
+    )
     candidates = np.take_along_axis(scores, np.minimum(columns, n_columns - 1), axis=1)
     candidates[columns >= n_columns] = -np.inf
     order = np.argsort(-candidates, axis=1, kind="stable")[:, :n]

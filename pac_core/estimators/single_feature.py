@@ -64,7 +64,9 @@ class RuleFinder:
     def _counts(self, codes: Integers) -> Floats:
         k, n = len(self.target.levels), int(codes.max()) + 1
         if n * k > MAX_COUNTS:
-            raise ValueError(f"A feature with {n:,} values and {k} labels has over {MAX_COUNTS:,} pairs.")
+            raise ValueError(
+                f"A feature with {n:,} values and {k} labels has over {MAX_COUNTS:,} pairs."
+            )
         places = codes[self.rows].astype(np.int64) * k + self.outcomes
         return np.bincount(places, self.weights, n * k).reshape(n, k)
 
@@ -80,5 +82,11 @@ class RuleFinder:
         options = []
         for rule in direct_rules(counts @ loss, BETAS, repeats, GAP):
             confusion, cost = (counts.T * repeats) @ rule, dirichlet_cost(rule, repeats)
-            options.append((pac_bayes((confusion * loss).sum() / size, cost + extra_cost, size), confusion, cost))
+            options.append(
+                (
+                    pac_bayes((confusion * loss).sum() / size, cost + extra_cost, size),
+                    confusion,
+                    cost,
+                )
+            )
         return min(options, key=lambda option: option[0])

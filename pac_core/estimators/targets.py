@@ -53,7 +53,9 @@ class NumericTarget:
     @property
     def assumptions(self) -> tuple[str, ...]:
         low, high = self.levels[0], self.levels[-1]
-        return (f"Targets lie from {low:.12g} to {high:.12g}; one beyond counts as the nearer end.",)
+        return (
+            f"Targets lie from {low:.12g} to {high:.12g}; one beyond counts as the nearer end.",
+        )
 
     def outcomes(self, y: np.ndarray) -> Floats | Integers:
         return self.scale.positions(y)
@@ -178,4 +180,6 @@ def distinct_classes(y: np.ndarray) -> np.ndarray:
 
 def draw(distribution: Floats, seed: int | None) -> Integers:
     uniform = np.random.default_rng(seed).random((len(distribution), 1))
-    return np.minimum((distribution.cumsum(axis=1) <= uniform).sum(axis=1), distribution.shape[1] - 1)
+    return np.minimum(
+        (distribution.cumsum(axis=1) <= uniform).sum(axis=1), distribution.shape[1] - 1
+    )

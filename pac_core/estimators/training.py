@@ -45,7 +45,9 @@ class Trainer(Generic[FitT]):
             return fit, pd.DataFrame([{"beta": fit.beta} | self._measure(fit, data, None)])
 
         validates = beta == "validation" and len(data) >= 2 / MAX_VALIDATION_FRACTION
-        fitting, checking = data.split(validation_fraction(len(data)), seed + 1) if validates else (data, None)
+        fitting, checking = (
+            data.split(validation_fraction(len(data)), seed + 1) if validates else (data, None)
+        )
         search = choose_beta(
             self.solver(fitting),
             top,
@@ -65,7 +67,9 @@ class Trainer(Generic[FitT]):
         self, fit: FitT, fitting: Observations, checking: Observations | None
     ) -> dict[str, float]:
         measures = {"bound": self.bound(fit, fitting)}
-        return measures | ({} if checking is None else {"validation_loss": self.loss(fit, checking)})
+        return measures | (
+            {} if checking is None else {"validation_loss": self.loss(fit, checking)}
+        )
 
 
 def validation_fraction(n_rows: int) -> float:

@@ -47,7 +47,9 @@ def flag_unknown(ids: pd.Index, values: Any, codes: Integers, column: object) ->
         f"such as {strangers.tolist()[0]!r}"
     )
     if unknown.all() and _kind(strangers) != _kind(ids):
-        message += f": a type mismatch, as they are {_kind(strangers)} and the model's are {_kind(ids)}"
+        message += (
+            f": a type mismatch, as they are {_kind(strangers)} and the model's are {_kind(ids)}"
+        )
         if _as_text(strangers).isin(_as_text(ids)).any():
             raise ValueError(f"{message}. Convert them to the type used in fit.")
     warnings.warn(f"{message}. They are treated as unseen values.", UnknownIdWarning, stacklevel=4)

@@ -121,7 +121,11 @@ def _smallest_size_claims(
         mdl = choices.loc["hard assignments at beta 1"].to_dict()
         yield _reaches_072("13x6: test MAE of MDL (hard, beta 1)", mdl["test_loss"])
         yield _at_most(
-            "13x6: spread of MDL over splits", "below 0.01", mdl["test_loss_sd"], 0.01, "standard deviation"
+            "13x6: spread of MDL over splits",
+            "below 0.01",
+            mdl["test_loss_sd"],
+            0.01,
+            "standard deviation",
         )
 
 
@@ -130,9 +134,18 @@ def table_claims(rules: pd.DataFrame) -> Iterator[Claim]:
     found = describe_datasets(rules).set_index("dataset").drop(columns="features")
     for name, printed in PRINTED_TABLE.items():
         if name in found.index:
-            ours = tuple(found.loc[name])
-            texts = [f"{sizes.count(',') + 1} cardinalities, {k} labels, N = {n}" for sizes, k, n in (printed, ours)]
-            yield Claim(f"Table 7.1: {title_of(name)}", texts[0], texts[1], ours == printed, "every number equal")
+            ours = tuple(found.loc[name].to_numpy())
+            texts = [
+                f"{sizes.count(',') + 1} cardinalities, {k} labels, N = {n}"
+                for sizes, k, n in (printed, ours)
+            ]
+            yield Claim(
+                f"Table 7.1: {title_of(name)}",
+                texts[0],
+                texts[1],
+                ours == printed,
+                "every number equal",
+            )
 
 
 def count_optima(bounds: pd.Series) -> int:
@@ -152,7 +165,9 @@ def feature_claims(paths: pd.DataFrame, means: pd.DataFrame) -> Iterator[Claim]:
         ("Other features have a single optimum too", single[~first], 0.9, "on 90% of curves"),
     ]:
         measured = f"{curves.sum()} of {len(curves)} curves"
-        yield Claim(claim, "yes", measured, curves.mean() >= share, f"one dip deeper than {NOISE:g} {rule}")
+        yield Claim(
+            claim, "yes", measured, curves.mean() >= share, f"one dip deeper than {NOISE:g} {rule}"
+        )
 
     bounds = means[["occam_bound", "pac_bayes_bound"]].to_numpy()
     errors = means[["test_loss_ml", "test_loss_best"]].to_numpy()
@@ -198,12 +213,24 @@ def ranking_claims(agreement: pd.DataFrame) -> Iterator[Claim]:
             f"mean agreement {rule}",
         )
     first = table.xs(1)
-    rescued = int(((first.correlation == 0) & (first.mutual_information == 0) & (first.bounds > 0)).sum())
+    rescued = int(
+        ((first.correlation == 0) & (first.mutual_information == 0) & (first.bounds > 0)).sum()
+    )
     yield Claim(
-        "Top 1: data sets where only the bounds succeed", "2", str(rescued), rescued >= 2, "at least 2"
+        "Top 1: data sets where only the bounds succeed",
+        "2",
+        str(rescued),
+        rescued >= 2,
+        "at least 2",
     )
     if (2, "mushroom") in table.index:
         score = table.correlation[2, "mushroom"]
         yield _at_most("Top 2: correlation on Mushrooms", "fails completely", score, 0, "agreement")
     gap = (table.occam_bound - table.pac_bayes_bound).groupby("top").mean().abs().max()
-    yield _at_most("Ranking by Occam's and by the PAC-Bayes bound", "comparable", gap, 0.1, "largest gap in mean agreement")
+    yield _at_most(
+        "Ranking by Occam's and by the PAC-Bayes bound",
+        "comparable",
+        gap,
+        0.1,
+        "largest gap in mean agreement",
+    )

@@ -25,7 +25,9 @@ def compare_table(new_path: Path, reference_path: Path) -> str | None:
             continue
         if f"{column}_sd" in reference:
             allowed = TOLERANCE + 2 * reference[f"{column}_sd"]
-            differs = ~((pd.to_numeric(new[column], errors="coerce") - reference[column]).abs() <= allowed)
+            differs = ~(
+                (pd.to_numeric(new[column], errors="coerce") - reference[column]).abs() <= allowed
+            )
         else:
             differs = new[column] != reference[column]
         if differs.any():

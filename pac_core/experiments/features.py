@@ -20,7 +20,7 @@ TOPS = (1, 2, 3)
 
 
 def with_bounds(fits: pd.DataFrame, delta: float) -> pd.DataFrame:
-    """Add `bound`: (5.4) along beta, and Occam's (3.24) in the form (5.5) for the likeliest rule."""
+    """Add `bound`: (5.4) along beta, and for the likeliest rule Occam's (3.24) as (5.5)."""
     bounds = [
         (direct_occam_bound if np.isinf(fit["beta"]) else direct_bound)(
             fit["train_loss"],

@@ -41,7 +41,7 @@ def curves(best: pd.DataFrame) -> pd.DataFrame:
 
 
 def chosen_betas(best: pd.DataFrame) -> pd.DataFrame:
-    """Each size's test loss at the test curve's minimum, and with beta chosen without the test set."""
+    """Each size's test loss at the test curve's minimum, and with beta from validation."""
     rows = []
     for (m1, m2), fits in best.groupby(SIZE):
         thesis = fits[fits.protocol == "thesis"]

@@ -44,10 +44,14 @@ def sweep(curves: pd.DataFrame, dataset: str, loss: str) -> Figure:
         axes.set_ylabel(loss_label(loss))
     lowest = rows.iloc[rows.test_loss.argmin()]
     label = f"Lowest: {lowest.test_loss:.3f} at β = {lowest.beta:g}"
-    zoom.plot(lowest.beta, lowest.test_loss, "*", color=ORANGE, ms=10, mec="k", mew=0.5, label=label)
+    zoom.plot(
+        lowest.beta, lowest.test_loss, "*", color=ORANGE, ms=10, mec="k", mew=0.5, label=label
+    )
     whole.set_title("(a) Bound and losses")
     zoom.set_title("(b) Test loss")
-    figure.suptitle(f"{plain(title_of(dataset))}: {lowest.m1} \N{MULTIPLICATION SIGN} {lowest.m2} clusters")
+    figure.suptitle(
+        f"{plain(title_of(dataset))}: {lowest.m1} \N{MULTIPLICATION SIGN} {lowest.m2} clusters"
+    )
     legend_below(figure, [whole, zoom], columns=4)
     return figure
 
@@ -84,11 +88,20 @@ def single_features(means: pd.DataFrame) -> Figure:
         ]:
             spread = rows[f"{measure}_sd"]
             axes.errorbar(
-                x + offset, rows[measure], spread, fmt=marker, color=colour, lw=0.7, ms=3, label=label
+                x + offset,
+                rows[measure],
+                spread,
+                fmt=marker,
+                color=colour,
+                lw=0.7,
+                ms=3,
+                label=label,
             )
         axes.axhline(rows.baseline_loss.mean(), color=GREY, ls="--", lw=1, label="Commonest label")
         names = [plain(name) for name in rows.feature]
-        axes.set_xticks(x, names, rotation=90 * (max(map(len, names)) > 2), fontsize=7 - (len(x) > 20) * 1.5)
+        axes.set_xticks(
+            x, names, rotation=90 * (max(map(len, names)) > 2), fontsize=7 - (len(x) > 20) * 1.5
+        )
         axes.set(title=plain(title_of(str(dataset))), xlabel="Feature", ylabel="Error rate")
         axes.grid(alpha=0.2)
     for unused in grid[len(datasets) :]:
@@ -110,8 +123,15 @@ def ranking_agreement(agreement: pd.DataFrame) -> Figure:
             mean, spread = bars.agreement, bars.agreement_sd
             whiskers = [np.minimum(spread, mean), np.minimum(spread, 1 - mean)]
             drawn = axes.bar(
-                x + 0.2 * (slot - 1.5), mean, 0.18, yerr=whiskers, error_kw={"lw": 0.7},
-                color=colour, hatch=hatch, edgecolor="white", label=label,
+                x + 0.2 * (slot - 1.5),
+                mean,
+                0.18,
+                yerr=whiskers,
+                error_kw={"lw": 0.7},
+                color=colour,
+                hatch=hatch,
+                edgecolor="white",
+                label=label,
             )
             axes.bar_label(drawn, [f"{value:.2f}" for value in mean], fontsize=6.5, padding=1)
         axes.set(title=f"Top {top}", ylim=(0, 1.15))

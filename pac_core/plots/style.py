@@ -77,7 +77,11 @@ def legend_below(figure: Figure, axes: list[Axes], columns: int) -> None:
 
 
 def loss_label(loss: str) -> str:
-    names = {"absolute": "Mean absolute error", "quadratic": "Mean squared error", "zero_one": "Error rate"}
+    names = {
+        "absolute": "Mean absolute error",
+        "quadratic": "Mean squared error",
+        "zero_one": "Error rate",
+    }
     return names.get(loss, "Loss")
 
 

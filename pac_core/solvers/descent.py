@@ -116,7 +116,9 @@ class _Descent:
 
         table = self.tables[axis]
         sides = [side for side in self.sides if side.axis == axis]
-        prior = mean_row_penalties(table) if self.prior is None else -np.log(self.prior.tables[axis])
+        prior = (
+            mean_row_penalties(table) if self.prior is None else -np.log(self.prior.tables[axis])
+        )
         anyway = sum((side.penalties(table) for side in sides), prior)
         counts, entropy = update_table(
             self.data, axis, self.tables, weigh(self.loss, labels), anyway, self.settings.hard
@@ -126,7 +128,9 @@ class _Descent:
             costs, price = self._shrink(axis, costs, entropy, merges)
         else:
             price = float((table * prior).sum()) - entropy
-        return costs[0], price + sum(paid_labels(part, 1 / len(part))[1].sum() for part in costs[1:])
+        return costs[0], price + sum(
+            paid_labels(part, 1 / len(part))[1].sum() for part in costs[1:]
+        )
 
     def _shrink(
         self, axis: int, costs: list[Floats], entropy: float, merges: bool
@@ -140,7 +144,9 @@ class _Descent:
         if merges and len(masses) > 1:
             groups = merging.worthwhile_pairs(table, costs)
             if groups.max() + 1 < len(groups):
-                table, masses, *costs = (merging.merge(part, groups) for part in (table, masses, *costs))
+                table, masses, *costs = (
+                    merging.merge(part, groups) for part in (table, masses, *costs)
+                )
                 entropy = -float(merging.negative_entropies(table).sum())
         self.tables[axis] = table
         return costs, table_price(masses, entropy, len(table), self.settings.complete)

@@ -54,7 +54,9 @@ def _fixed_points(likelihoods: Floats, shares: Floats, gap: float) -> Floats:
         log_gains = np.log(gains(mean_rows))
         # The plain step crawls when beta is small, so a longer one is taken while it is better.
         plain = mean_rows * np.exp(log_gains)
-        longer = mean_rows * np.exp(np.maximum(2 * steps * (log_gains - log_gains.max(2, keepdims=True)), -2))
+        longer = mean_rows * np.exp(
+            np.maximum(2 * steps * (log_gains - log_gains.max(2, keepdims=True)), -2)
+        )
         longer = np.maximum(longer / longer.sum(axis=2, keepdims=True), 1e-30)
         better = fitness(longer) >= fitness(plain)
         mean_rows = np.where(better, longer, plain)

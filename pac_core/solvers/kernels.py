@@ -1,6 +1,7 @@
 """The compiled inner loops of the table update."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -18,10 +19,10 @@ SPARSE_RATIO = 12
 DENSE_RATIO = 4
 
 # Not the full fast-math set: infinities must keep their meaning.
-OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 compiled = njit(cache=True, nogil=True, **OPTIONS)
 # These allocate nothing, and counting references to their arguments would double their time.
-inlined = njit(forceinline=True, _nrt=False, **OPTIONS)
+inlined = njit(forceinline=True, **OPTIONS | {"_nrt": False})
 
 
 @inlined
@@ -108,7 +109,9 @@ def count_nonzeros(values: Floats) -> int:
 
 
 @inlined
-def add_outer(counts: Floats, cells: Integers, amounts: Floats, row: Floats, support: Integers) -> None:
+def add_outer(
+    counts: Floats, cells: Integers, amounts: Floats, row: Floats, support: Integers
+) -> None:
     """counts[cells] += outer(amounts, row), with `support` as scratch space."""
     if count_nonzeros(row) * SPARSE_RATIO < len(row):
         for s in range(list_nonzeros(row, support)):

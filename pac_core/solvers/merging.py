@@ -41,7 +41,9 @@ def worthwhile_pairs(table: Floats, costs: Sequence[Floats]) -> Integers:
 
     together = _information_shares(table, partner)
     for part in costs:
-        together += paid_labels(part.astype(float) + part[:, :, partner], 1 / len(part))[1].sum(axis=0)
+        together += paid_labels(part.astype(float) + part[:, :, partner], 1 / len(part))[1].sum(
+            axis=0
+        )
     savings = apart + apart[partner] + cluster_price(n_values) - together
 
     groups = np.arange(n_clusters)

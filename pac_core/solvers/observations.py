@@ -51,7 +51,9 @@ class Observations:
             raise ValueError("Observations need one row of codes for each outcome, and not none.")
         if max(self.shape) * self.n_outcomes >= 2**31 or len(self) >= 2**30:
             raise ValueError("There are too many observations or values to index.")
-        if self.codes.min() < 0 or any(self.codes[:, i].max() >= n for i, n in enumerate(self.shape)):
+        if self.codes.min() < 0 or any(
+            self.codes[:, i].max() >= n for i, n in enumerate(self.shape)
+        ):
             raise ValueError(f"Some codes lie outside the shape {self.shape}.")
         if not 0 <= self.outcomes.min() <= self.outcomes.max() <= self.n_outcomes - 1:
             raise ValueError(f"Some outcomes lie outside 0 to {self.n_outcomes - 1}.")
@@ -90,7 +92,9 @@ class Observations:
             self._blocks[axis] = self._arrange(axis)
         return self._blocks[axis]
 
-    def partners(self, axis: int, block: Block, tables: Sequence[Floats]) -> tuple[csr_array, Floats]:
+    def partners(
+        self, axis: int, block: Block, tables: Sequence[Floats]
+    ) -> tuple[csr_array, Floats]:
         """Two factors whose product is the block's evidence.
 
         That has a row for each (value, outcome), and a column for each joint cluster of the

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from pac_core.arrays import Floats, Integers
+from pac_core.solvers.events import tuple_numbers
 from pac_core.solvers.observations import Observations
 
 N_DIRECTIONS = 4
@@ -25,7 +26,9 @@ def profiles(data: Observations, loss: Floats, rng: np.random.Generator) -> list
     if len(data) > MAX_OBSERVATIONS:
         data = data.take(np.flatnonzero(rng.random(len(data)) < MAX_OBSERVATIONS / len(data)))
     levels = np.arange(data.n_outcomes)
-    signal = np.stack([np.interp(data.outcomes, levels, line) for line in _embedding(data, loss)], 1)
+    signal = np.stack(
+        [np.interp(data.outcomes, levels, line) for line in _embedding(data, loss)], 1
+    )
     columns = list(data.codes.T)
     means = [_means(codes, n, signal) for codes, n in zip(columns, data.shape, strict=True)]
     signal -= sum(mean[codes] for mean, codes in zip(means, columns, strict=True))
@@ -34,10 +37,7 @@ def profiles(data: Observations, loss: Floats, rng: np.random.Generator) -> list
     for axis, (codes, n) in enumerate(zip(columns, data.shape, strict=True)):
         partners = columns[:axis] + columns[axis + 1 :]
         if len(partners) > 1:  # Some patterns show only against all the other axes at once.
-            tuples = np.zeros(len(data), np.int64)
-            for column in partners:
-                tuples = np.unique(tuples * (column.max() + 1) + column, return_inverse=True)[1]
-            partners.append(tuples)
+            partners.append(tuple_numbers(np.stack(partners, axis=1)))
         parts = [DIRECTION_WEIGHT * directions(codes, n, other, signal, rng) for other in partners]
         result.append(np.hstack([means[axis], *parts]))
     return result

@@ -68,7 +68,9 @@ def row_losses(
     """What each value's observations would cost in each of its clusters."""
     penalties = cell_penalties.reshape(-1, cell_penalties.shape[-1])
     factors = (data.partners(axis, block, tables) for block in data.blocks(axis))
-    return np.vstack([(left @ right).reshape(-1, len(penalties)) @ penalties for left, right in factors])
+    return np.vstack(
+        [(left @ right).reshape(-1, len(penalties)) @ penalties for left, right in factors]
+    )
 
 
 def mean_row_penalties(table: Floats) -> Floats:

@@ -30,6 +30,9 @@ def read_rows(*paths: str) -> "pd.DataFrame":
 
     names = {"dataset": str, "feature": str}
     return pd.concat(
-        [pd.read_csv(path, dtype=names, keep_default_na=False, float_precision="round_trip") for path in paths],
+        [
+            pd.read_csv(path, dtype=names, keep_default_na=False, float_precision="round_trip")
+            for path in paths
+        ],
         ignore_index=True,
     )

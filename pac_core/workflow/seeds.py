@@ -8,7 +8,9 @@ def seed_blocks(n_seeds: int, per_job: int, finished: Iterable[str] = ()) -> lis
 
     Reuse is what lets an added seed run alone when it would fit in an earlier job's range.
     """
-    longest = dict(sorted((seeds[0], seeds[-1]) for seeds in map(seeds_in, finished) if seeds[-1] < n_seeds))
+    longest = dict(
+        sorted((seeds[0], seeds[-1]) for seeds in map(seeds_in, finished) if seeds[-1] < n_seeds)
+    )
     blocks, first = [], 0
     while first < n_seeds:
         limit = min(first + per_job, n_seeds, *(start for start in longest if start > first))

@@ -1,6 +1,5 @@
-from typing import TYPE_CHECKING
-
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import pandas as pd
 

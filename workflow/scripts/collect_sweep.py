@@ -1,6 +1,5 @@
 from typing import TYPE_CHECKING
 
-
 from pac_core.workflow.jobs import log_to, read_rows
 
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
-from typing import TYPE_CHECKING
-
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pac_core.experiments.comparison import compare_table
 from pac_core.workflow.jobs import log_to
@@ -12,7 +11,9 @@ if TYPE_CHECKING:
 log_to(snakemake.log[0])
 references = {Path(path).name: Path(path) for path in snakemake.input.reference}
 problems = {
-    new.name: compare_table(new, references[new.name]) if new.name in references else "has no reference"
+    new.name: compare_table(new, references[new.name])
+    if new.name in references
+    else "has no reference"
     for new in map(Path, snakemake.input.new)
 }
 summary = "".join(f"{name}: {problem or 'agrees'}\n" for name, problem in problems.items())

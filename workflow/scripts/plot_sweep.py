@@ -2,8 +2,8 @@ from typing import TYPE_CHECKING
 
 from pac_core.plots.chapter7 import sweep
 from pac_core.plots.style import save
-from pac_core.workflow.settings import parse_size
 from pac_core.workflow.jobs import log_to, read_rows
+from pac_core.workflow.settings import parse_size
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -1,6 +1,5 @@
-from typing import TYPE_CHECKING
-
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pac_core.data.datasets import built_in_split
 from pac_core.workflow.jobs import log_to

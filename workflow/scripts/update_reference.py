@@ -1,7 +1,6 @@
-from typing import TYPE_CHECKING
-
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pac_core.workflow.jobs import log_to
 
