@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
+GROUPLENS = "https://files.grouplens.org/datasets/movielens"
+GITHUB = "https://raw.githubusercontent.com"
+COCLUST = f"{GITHUB}/franrole/cclust_package/d301cf8d4073af5e972edd1a05320e2343ab8895/datasets"
+SNAP = "https://snap.stanford.edu/data"
 
 MOVIELENS = "ml-100k"
 # The same ratings in random splits; the official ones are not uniform draws.
@@ -11,13 +15,13 @@ SHUFFLED_MOVIELENS = "ml-100k-shuffled"
 
 @dataclass(frozen=True)
 class Source:
-    """`url` is a zip archive that holds the files, or the single file itself.
+    """Each of `urls` is a file, a gzipped file or a zip archive that holds the files.
 
-    The files are pinned and the archive is not, since an archive can be repacked.
+    The files are pinned and archives are not, since an archive can be repacked.
     """
 
     title: str
-    url: str
+    urls: tuple[str, ...]
     files: dict[str, str]
     label_column: int = -1
 
@@ -25,10 +29,11 @@ class Source:
 SOURCES = {
     MOVIELENS: Source(
         "MovieLens 100K",
-        "https://files.grouplens.org/datasets/movielens/ml-100k.zip",
+        (f"{GROUPLENS}/ml-100k.zip",),
         {
             "u.data": "06416e597f82b7342361e41163890c81036900f418ad91315590814211dca490",
             "u.item": "553841ebc7de3a0fd0d6b62a204ea30c1e651aacfb2814c7a6584ac52f2c5701",
+            "u.user": "f120e114da2e8cf314fd28f99417c94ae9ddf1cb6db8ce0e4b5995d40e90e62c",
             "u1.base": "ce253ec86c448b44fb3ba9a30d12dcfc2e9210cbde71efada3730c22e9ac212a",
             "u1.test": "18c6014a4b2c7324f250a63f8904a7b16b2b19f911129e346141507b0cbac950",
             "u2.base": "6c06f0b5df4b256da1a994f3ac66edc8da4d3f09bc9282df6b14d893366d703e",
@@ -41,31 +46,106 @@ SOURCES = {
             "u5.test": "351cc52e0d15b6c721466276fc24671d40936899e3d01fadeaf312915b8c5634",
         },
     ),
+    "ml-latest-small": Source(
+        "MovieLens latest-small",
+        (f"{GROUPLENS}/ml-latest-small.zip",),
+        {
+            "ratings.csv": "aa289ca83157595d0df6aea1be6a4ded676ddc4385472e8313a8ed9805352646",
+        },
+    ),
+    # A derived copy of MovieLens 1M that may not be redistributed, so it has no address.
+    "ml-1m-pmf": Source(
+        "MovieLens 1M (derived copy)",
+        (),
+        {
+            "moviedata.mat": "32dd77dbffa22f39789aed46c2fae8a54164fbb02a972c400ba3f4e78d662ebc",
+        },
+    ),
     "cmc": Source(
         "CMC",
-        f"{UCI}/cmc/cmc.data",
-        {"cmc.data": "ad2a49da55df24b061a994ecc4d90c856aba35acd05138851aa251c4f06303c9"},
+        (f"{UCI}/cmc/cmc.data",),
+        {
+            "cmc.data": "ad2a49da55df24b061a994ecc4d90c856aba35acd05138851aa251c4f06303c9",
+        },
     ),
     "mushroom": Source(
         "Mushrooms",
-        f"{UCI}/mushroom/agaricus-lepiota.data",
+        (f"{UCI}/mushroom/agaricus-lepiota.data",),
         {
-            "agaricus-lepiota.data": "e65d082030501a3ebcbcd7c9f7c71aa9d28fdfff463bf4cf4716a3fe13ac360e"
+            "agaricus-lepiota.data": "e65d082030501a3ebcbcd7c9f7c71aa9d28fdfff463bf4cf4716a3fe13ac360e",
         },
         label_column=0,
     ),
     "letter": Source(
         "Letters",
-        f"{UCI}/letter-recognition/letter-recognition.data",
+        (f"{UCI}/letter-recognition/letter-recognition.data",),
         {
-            "letter-recognition.data": "2b89f3602cf768d3c8355267d2f13f2417809e101fc2b5ceee10db19a60de6e2"
+            "letter-recognition.data": "2b89f3602cf768d3c8355267d2f13f2417809e101fc2b5ceee10db19a60de6e2",
         },
         label_column=0,
     ),
     "nursery": Source(
         "Nursery",
-        f"{UCI}/nursery/nursery.data",
-        {"nursery.data": "8e0389c3dd37590248a921c2726d869ee96b817761a35eb8416afa24f31f931d"},
+        (f"{UCI}/nursery/nursery.data",),
+        {
+            "nursery.data": "8e0389c3dd37590248a921c2726d869ee96b817761a35eb8416afa24f31f931d",
+        },
+    ),
+    "splice": Source(
+        "Splice",
+        (f"{UCI}/molecular-biology/splice-junction-gene-sequences/splice.data",),
+        {
+            "splice.data": "ebbae10c85d3c285e2a2489a37e42bc2ee8d91d15005e391a9962fa3389a114f",
+        },
+        label_column=0,
+    ),
+    "classic3": Source(
+        "Classic3",
+        (f"{COCLUST}/classic3.mat",),
+        {
+            "classic3.mat": "94989d2c1c884945ae960f173eb2ed1cc078c5eded6786f24d2d717274d767d4",
+        },
+    ),
+    "cstr": Source(
+        "CSTR",
+        (f"{COCLUST}/cstr.mat",),
+        {
+            "cstr.mat": "8e0876ddef4cb6358f8b87e81888864668c0fed88226965cc0343244c2cf9c87",
+        },
+    ),
+    "ng20": Source(
+        "20 Newsgroups",
+        (f"{GITHUB}/cran/Rcoclust/6200df934860395d5ab2f5c4144f4d274fde9a30/data/data_ng20.rda",),
+        {
+            "data_ng20.rda": "2a6be4eade911b9b5767c9f6b4999432daac15a0781f3ab1bbe8325cfe4d1630",
+        },
+    ),
+    "planetlab": Source(
+        "PlanetLab",
+        (
+            f"{GITHUB}/uofa-rzhu3/NetLatency-Data/a5845579654bf3b7f191d2697c0de24ec485b8e9/PlanetLab/PlanetLabData_1",
+        ),
+        {
+            "PlanetLabData_1": "dd7fd6bb6917c55590e547d7c00a41f93175d4bda68ef0c81c8f372086165afc",
+        },
+    ),
+    "email-eu-core": Source(
+        "email-Eu-core",
+        (
+            f"{SNAP}/email-Eu-core.txt.gz",
+            f"{SNAP}/email-Eu-core-department-labels.txt.gz",
+        ),
+        {
+            "email-Eu-core.txt": "23e0ca0bce21a053025e78f7e9691ac9210ae806a0689bd5edff3c3bac572d4c",
+            "email-Eu-core-department-labels.txt": "91a089f21ee35eb224066456fa5322c8ad57c0f07b2da7a58a3220c72b5d54b5",
+        },
+    ),
+    "yeast": Source(
+        "Yeast",
+        ("http://arep.med.harvard.edu/biclustering/yeast.matrix",),
+        {
+            "yeast.matrix": "8be03510d772f20d97c81b973e11314a3637de43dd56f4ad945c1464aaeb9b75",
+        },
     ),
 }
 
@@ -85,7 +165,14 @@ GENERATED = {
     "generated-large": Recipe(
         "Generated large table", "categories", {"n_rows": 6000, "n_labels": 4}
     ),
+    "generated-words": Recipe("Generated words", "words", {}),
+    "generated-graph": Recipe("Generated graph", "network", {}),
+    "generated-latencies": Recipe("Generated latencies", "latencies", {}),
+    "generated-matrix": Recipe("Generated matrix", "expression", {}),
 }
+
+# The built-in data sets whose target is a number on a scale.
+RATINGS = (MOVIELENS, SHUFFLED_MOVIELENS, "ml-latest-small", "ml-1m-pmf", "generated-ratings")
 
 TITLES = {
     **{name: source.title for name, source in SOURCES.items()},

@@ -1,40 +1,65 @@
 """From a data set's name to its splits."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pac_core.data import generated
-from pac_core.data.catalog import GENERATED, MOVIELENS, SOURCES, published_as
+from pac_core.data import generated, public
+from pac_core.data.catalog import GENERATED, MOVIELENS, RATINGS, SOURCES, published_as
 from pac_core.data.fetch import verify
+from pac_core.data.reading import read_table
 from pac_core.data.scale import Scale
 from pac_core.data.split import Split
+from pac_core.data.table_file import InputError
 from pac_core.solvers.observations import Observations
 
 TEST_FRACTION = 0.2
-MOVIELENS_COLUMNS = ["user", "item", "rating"]
 
 
-def built_in_split(name: str, folder: Path | None, number: int, numeric: bool) -> Split:
+def built_in_split(name: str, folder: Path | None, number: int) -> Split:
     """Split `number`, counted from 1, of a public data set in `folder` or a generated one."""
-    if name in GENERATED:
-        function, arguments = GENERATED[name].function, GENERATED[name].arguments
-        return random_split(getattr(generated, function)(**arguments), number, numeric)
+    table = load(name, folder)
+    if not isinstance(table, pd.DataFrame):
+        raise ValueError(f"{name} is not a table of ratings or features.")
+    if name != MOVIELENS:
+        return random_split(table, number, numeric=name in RATINGS)
     assert folder is not None
-    source = SOURCES[published_as(name)]
-    verify(folder, source)
-    if name == MOVIELENS:
-        train, test = (_ratings(folder / f"u{number}.{part}") for part in ("base", "test"))
-        whole, levels = encode(pd.concat([train, test]), numeric)
-        parts = map(whole.take, np.split(np.arange(len(whole)), [len(train)]))
-        return Split(next(parts), next(parts), levels, tuple(MOVIELENS_COLUMNS[:-1]))
-    if published_as(name) == MOVIELENS:
-        return random_split(_ratings(folder / "u.data"), number, numeric)
-    table = pd.read_csv(folder / next(iter(source.files)), header=None, keep_default_na=False)
-    label = table.pop(table.columns[source.label_column])
-    table.columns = pd.RangeIndex(1, table.shape[1] + 1)
-    return random_split(table.assign(label=label), number, numeric)
+    train, test = (
+        public.movielens_ratings(folder / f"u{number}.{part}") for part in ("base", "test")
+    )
+    whole, levels = encode(pd.concat([train, test]), numeric=True)
+    parts = map(whole.take, np.split(np.arange(len(whole)), [len(train)]))
+    return Split(next(parts), next(parts), levels, tuple(train.columns[:-1]))
+
+
+def own_split(spec: Mapping[str, Any], number: int, is_ratings: bool) -> Split:
+    """A split of the user's own file, as an entry of the config's `datasets` describes it."""
+    named = spec.get("columns", [])
+    options = {key: spec.get(key) for key in ("header", "sheet", "decimal", "case")}
+    file = read_table(spec["path"], [spec["target"], *named], **options)
+    target = file.find(spec["target"])
+    columns = [file.find(name) for name in named] or file.other_columns(
+        target, at_least=2 if is_ratings else len(file.names)
+    )
+    if target in columns or not columns or (is_ratings and len(columns) != 2):
+        needed = "two id columns" if is_ratings else "features"
+        raise InputError(f"{file.path}: list the {needed} under `columns`, without the target.")
+    if is_ratings:
+        return random_split(file.ids(columns).join(file.numbers(target)), number, numeric=True)
+    return random_split(file.features(columns).join(file.ids([target])), number, numeric=False)
+
+
+def load(name: str, folder: Path | None) -> Any:
+    """A built-in data set, whole: a DataFrame with its target last, or a `public.Labelled`."""
+    if name in GENERATED:
+        return getattr(generated, GENERATED[name].function)(**GENERATED[name].arguments)
+    assert folder is not None
+    name = published_as(name)
+    verify(folder, SOURCES[name])
+    return public.READERS[name](folder)
 
 
 def random_split(table: pd.DataFrame, seed: int, numeric: bool) -> Split:
@@ -46,7 +71,8 @@ def random_split(table: pd.DataFrame, seed: int, numeric: bool) -> Split:
 def encode(table: pd.DataFrame, numeric: bool) -> tuple[Observations, np.ndarray]:
     """Number each column's values in sorted order. A `numeric` target is put on a scale."""
     coded = [pd.factorize(column, sort=True, use_na_sentinel=False) for _, column in table.items()]
-    outcomes, levels = coded[-1][0], np.arange(len(coded[-1][1]), dtype=float)
+    outcomes: np.ndarray = coded[-1][0]
+    levels = np.arange(len(coded[-1][1]), dtype=float)
     if numeric:
         targets = table.iloc[:, -1].to_numpy(float)
         scale = Scale.covering(targets)
@@ -56,7 +82,3 @@ def encode(table: pd.DataFrame, numeric: bool) -> tuple[Observations, np.ndarray
     codes = np.stack([codes for codes, _ in coded[:-1]], axis=1).astype(np.int32)
     shape = tuple(len(values) for _, values in coded[:-1])
     return Observations(codes, outcomes, shape, len(levels)), levels
-
-
-def _ratings(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, sep="\t", names=MOVIELENS_COLUMNS, usecols=[0, 1, 2])

@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 import zipfile
+import zlib
 from pathlib import Path
 
 import pooch
@@ -39,10 +40,11 @@ def fetch(name: str, destination: Path, source: Source | None = None) -> None:
         else:
             try:
                 _download(source, Path(scratch) / "download", staging)
-            except (OSError, zipfile.BadZipFile) as error:
+            except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
                 advice = local or f"FOLDER/{name} and set {LOCAL_FOLDER_VARIABLE}=FOLDER"
                 raise DataError(
-                    f"Could not get {source.title} from {source.url}: {error}\n"
+                    f"Could not get {source.title} from {', '.join(source.urls) or 'a publisher'}: "
+                    f"{error}\n"
                     f"To use a copy of your own, put {', '.join(source.files)} in {advice}."
                 ) from None
         staging.replace(destination)
@@ -52,22 +54,27 @@ def verify(folder: Path, source: Source) -> None:
     """Refuse a folder whose files are not exactly the published ones."""
     for file, expected in source.files.items():
         if not (folder / file).is_file():
-            raise DataError(f"{folder / file} is missing; it is part of {source.url}.")
+            raise DataError(f"{folder / file} is missing; it is part of {source.title}.")
         if (found := pooch.file_hash(str(folder / file))) != expected:
             raise DataError(f"{folder / file} has the SHA-256 hash {found}, not {expected}.")
 
 
 def _download(source: Source, scratch: Path, staging: Path) -> None:
-    is_archive = source.url.endswith(".zip")
-    retrieved = pooch.retrieve(
-        source.url,
-        known_hash=None,
-        fname=source.url.rsplit("/", 1)[-1],
-        path=scratch,
-        processor=pooch.Unzip() if is_archive else None,
-        downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS),
-    )
-    for path in map(Path, retrieved if is_archive else [retrieved]):
-        if path.name in source.files:
-            path.replace(staging / path.name)
+    if not source.urls:
+        raise DataError("it has no public address")
+    pooch.get_logger().setLevel("WARNING")  # It would suggest pinning the archive's hash.
+    for url in source.urls:
+        name = url.rsplit("/", 1)[-1]
+        unpack = {".zip": pooch.Unzip(), ".gz": pooch.Decompress(name=Path(name).stem)}
+        retrieved = pooch.retrieve(
+            url,
+            known_hash=None,
+            fname=name,
+            path=scratch,
+            processor=unpack.get(Path(name).suffix),
+            downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS),
+        )
+        for path in map(Path, [retrieved] if isinstance(retrieved, str) else retrieved):
+            if path.name in source.files:
+                path.replace(staging / path.name)
     verify(staging, source)

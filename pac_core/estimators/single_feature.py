@@ -72,7 +72,7 @@ class RuleFinder:
 
     def _scan(self, counts: Floats, extra_cost: float) -> tuple[float, Floats, float]:
         """The lowest bound over beta, with its rule's (truth, prediction) counts and its cost."""
-        repeats = np.ones(len(counts))
+        repeats: Floats = np.ones(len(counts))
         if len(counts) > MANY_VALUES:
             distinct = pd.DataFrame(counts).value_counts(sort=False)
             counts, repeats = distinct.index.to_frame().to_numpy(), distinct.to_numpy(float)

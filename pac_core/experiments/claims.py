@@ -136,7 +136,7 @@ def table_claims(rules: pd.DataFrame) -> Iterator[Claim]:
         if name in found.index:
             ours = tuple(found.loc[name].to_numpy())
             texts = [
-                f"{sizes.count(',') + 1} cardinalities, {k} labels, N = {n}"
+                f"{str(sizes).count(',') + 1} cardinalities, {k} labels, N = {n}"
                 for sizes, k, n in (printed, ours)
             ]
             yield Claim(

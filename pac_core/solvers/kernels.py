@@ -22,7 +22,8 @@ DENSE_RATIO = 4
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 compiled = njit(cache=True, nogil=True, **OPTIONS)
 # These allocate nothing, and counting references to their arguments would double their time.
-inlined = njit(forceinline=True, **OPTIONS | {"_nrt": False})
+UNCOUNTED: dict[str, Any] = {"_nrt": False}
+inlined = njit(forceinline=True, **OPTIONS, **UNCOUNTED)
 
 
 @inlined

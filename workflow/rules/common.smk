@@ -19,7 +19,8 @@ validate(config, "../schemas/config.schema.yaml")
 RESULTS = f"<results>/{config['name']}"
 LOGS = f"<logs>/{config['name']}"
 ENVIRONMENT = str(PROJECT / "workflow/envs/pac-core.yaml")
-os.environ["PAC_CORE_CHECKOUT"] = str(PROJECT)  # For that environment's post-deploy script.
+# For that environment's post-deploy script.
+os.environ.update(PAC_CORE_CHECKOUT=str(PROJECT))
 
 RATINGS = config["ratings"]
 SWEEP = config["sweep"]
@@ -88,6 +89,10 @@ def dataset_source(wildcards):
         return own["path"]
     name = published_as(wildcards.dataset)
     return f"<resources>/data/{name}" if name in SOURCES else []
+
+
+def is_own_ratings(wildcards):
+    return wildcards.dataset in config["datasets"] and wildcards.dataset == RATINGS
 
 
 def sweep_figure(size):

@@ -21,7 +21,7 @@ rule split_dataset:
         ENVIRONMENT
     params:
         own=lambda wildcards: config["datasets"].get(wildcards.dataset),
-        is_ratings=lambda wildcards: wildcards.dataset not in config["tables"],
+        is_ratings=is_own_ratings,
         code=digest("split_dataset.py"),
     script:
         "../scripts/split_dataset.py"

@@ -43,6 +43,8 @@ properties:
         path: {type: string}
         target: {$ref: "#/$defs/column"}
         columns: {type: array, minItems: 1, items: {$ref: "#/$defs/column"}}
+        header: {type: boolean}
+        case: {enum: [keep, ignore]}
         sheet: {type: string}
         decimal: {enum: [".", ","]}
   sweep:
