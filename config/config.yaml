@@ -16,3 +16,35 @@ sweep:
   seeds_per_job: 10
   validation_seeds: 3
   mdl_sizes: [13x6]
+
+guarantees:
+  sizes: [13x6, 50x50, 283x283]
+  betas: [0.0625, 0.125, 0.25, 0.5, 1, 2]
+  loss: absolute
+
+validity:
+  worlds: [planted-blocks, pure-noise, heavy-tailed-ids, tiny-sample, many-unseen, three-way]
+  samples: 100
+  delta: 0.05
+
+ring:
+  components: [2, 4, 8, 16, 32]
+
+density:
+  datasets: [classic3, cstr, ng20]
+  fewer_splits: {ng20: 1}
+  sizes: [2, 4, 16, 64, 256]
+  betas: [0.0625, 1]
+  peers: [independence, KL-NMF, SpectralCoclustering, sib-clustering]
+  peer_sizes: [16, 32, 64, 128]
+
+graphs:
+  datasets: [planetlab, email-eu-core]
+  peers: [spectral clustering, Louvain, low-rank factorisation]
+
+tensors:
+  observations: [250, 500, 1000, 2000, 4000, 16000]
+
+factorisation:
+  matrix: yeast
+  ratings: ml-100k

@@ -8,9 +8,12 @@ if TYPE_CHECKING:
     from pac_core.bounds.holdout import holdout_certificate as holdout_certificate
     from pac_core.estimators.cocluster import CoClusterClassifier as CoClusterClassifier
     from pac_core.estimators.cocluster import CoClusterRegressor as CoClusterRegressor
+    from pac_core.estimators.density import CoClusterDensity as CoClusterDensity
+    from pac_core.estimators.graph import GraphClustering as GraphClustering
     from pac_core.estimators.ranking import BoundFeatureSelector as BoundFeatureSelector
     from pac_core.estimators.ranking import rank_features as rank_features
     from pac_core.estimators.vocabulary import UnknownIdWarning as UnknownIdWarning
+    from pac_core.report import write_report as write_report
     from pac_core.storage import load as load
 
 # Each name is imported on first use, since every workflow job and command pays for this file.
@@ -18,10 +21,13 @@ _MODULES = {
     "BoundFeatureSelector": "estimators.ranking",
     "Certificate": "bounds.certificate",
     "CoClusterClassifier": "estimators.cocluster",
+    "CoClusterDensity": "estimators.density",
+    "GraphClustering": "estimators.graph",
     "CoClusterRegressor": "estimators.cocluster",
     "UnknownIdWarning": "estimators.vocabulary",
     "holdout_certificate": "bounds.holdout",
     "load": "storage",
+    "write_report": "report",
     "rank_features": "estimators.ranking",
 }
 __all__ = list(_MODULES)

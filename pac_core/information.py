@@ -1,4 +1,6 @@
-"""The divergences that both the solvers' results and the bounds are stated in, in nats."""
+"""Divergences and code lengths, in nats, that the data, the solvers and the bounds share."""
+
+import math
 
 import numpy as np
 from scipy.special import rel_entr
@@ -14,3 +16,13 @@ def divergence(posterior: Floats, prior: Floats | float) -> float:
 def information(table: Floats) -> float:
     """n I(X; C) with X uniform, equation (4.4)."""
     return divergence(table, table.mean(axis=0, dtype=float))
+
+
+def count_cost(count: int) -> float:
+    """The cost of naming a positive integer that has no upper limit: weight 1 / (m (m + 1))."""
+    return math.log(count) + math.log(count + 1)
+
+
+def integer_cost(value: int) -> float:
+    """The cost of naming any integer, by its place in the order 0, 1, -1, 2, -2, ..."""
+    return count_cost(2 * value if value > 0 else 1 - 2 * value)

@@ -11,18 +11,32 @@ import numpy as np
 
 import pac_core
 from pac_core import archive
+from pac_core.bounds.density import DensityEvidence, NodeTerm
 from pac_core.bounds.evidence import GibbsEvidence, HoldoutEvidence
 from pac_core.data.scale import Scale
 from pac_core.estimators.base import Certified
 from pac_core.estimators.targets import ClassTarget, NumericTarget
+from pac_core.solvers.factor_form import FactorForm
 from pac_core.solvers.model import Grid
+from pac_core.solvers.sequential import Partition
 
 FORMAT = "pac-core model"
 VERSION = 1
 
 RECORDS = {
     record.__name__: record
-    for record in (ClassTarget, GibbsEvidence, Grid, HoldoutEvidence, NumericTarget, Scale)
+    for record in (
+        ClassTarget,
+        GibbsEvidence,
+        Grid,
+        HoldoutEvidence,
+        NumericTarget,
+        Scale,
+        DensityEvidence,
+        FactorForm,
+        NodeTerm,
+        Partition,
+    )
 }
 
 

@@ -87,7 +87,7 @@ class Certificate:
         lines = [
             f"With probability at least {1 - self.delta:.10g}, the expected {self.loss} loss "
             f"on new data is at most {round_up(self.bound)}.",
-            *self._warnings(),
+            self.verdict,
             f"Covers: {PREDICTORS[self.predictor]}.",
             f"Loss{scored} on {self.sample_size:,} observations: {self.empirical:.4g}.",
             f"Method: {self.method}" + (f", times {self.factor:g}." if self.factor != 1 else "."),
@@ -100,16 +100,18 @@ class Certificate:
         ]
         return "\n".join(lines)
 
-    def _warnings(self) -> list[str]:
+    @property
+    def verdict(self) -> str:
+        """What the bound is worth, in words."""
         if self.vacuous:
-            return [f"This is vacuous: no prediction can lose more than {self.maximum:.4g}."]
+            return f"This is vacuous: no prediction can lose more than {self.maximum:.4g}."
         if self.constant_loss is None:
-            return []
-        verdict = "better than" if self.beats_constant else "no better than"
+            return f"The largest possible loss is {self.maximum:.4g}."
+        comparison = "better than" if self.beats_constant else "no better than"
         constant = "the uniform density" if self.predictor == "density" else "a constant prediction"
-        return [
-            f"That is {verdict} {constant}, which loses {self.constant_loss:.4g} on the sample."
-        ]
+        return (
+            f"That is {comparison} {constant}, which loses {self.constant_loss:.4g} on the sample."
+        )
 
 
 def round_up(bound: float, digits: int = 4) -> str:

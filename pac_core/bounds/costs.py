@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import entr, gammaln, logsumexp, xlogy
 
 from pac_core.arrays import Floats, Integers
-from pac_core.information import divergence, information
+from pac_core.information import count_cost, divergence, information
 
 # The Krichevsky-Trofimov prior on the clusters' proportions.
 CONCENTRATION = 0.5
@@ -38,16 +38,6 @@ def _log_binary_normaliser(n: int) -> float:
 
 def log_binomial(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
-
-
-def count_cost(count: int) -> float:
-    """The cost of naming a positive integer that has no upper limit: weight 1 / (m (m + 1))."""
-    return math.log(count) + math.log(count + 1)
-
-
-def integer_cost(value: int) -> float:
-    """The cost of naming any integer, by its place in the order 0, 1, -1, 2, -2, ..."""
-    return count_cost(2 * value if value > 0 else 1 - 2 * value)
 
 
 def naming_cost(

@@ -22,14 +22,16 @@ DECLARED_DOMAIN = "The possible values of each column were fixed before the samp
 
 @dataclass(frozen=True)
 class NodeTerm:
-    """For each value of a node's input, its frequency in the sample and its loss in nats.
+    """The frequency in the sample and the loss in nats of a node's `n_inputs` input values.
 
+    Of the values that never occurred, only the costliest matters, and the rest are left out.
     `cost` is the full price of the tables strictly below the node, and of any choice of shape.
     """
 
     name: str
     frequencies: Floats
     losses: Floats
+    n_inputs: int
     cost: float = 0.0
 
 
@@ -43,7 +45,9 @@ def node_term(
     losses = -np.log(estimate)
     if table is not None:
         losses = losses + table @ np.log(estimate @ table)
-    return NodeTerm(name, frequencies, losses, cost)
+    kept = frequencies > 0
+    kept[losses.argmax()] = True
+    return NodeTerm(name, frequencies[kept], losses[kept], len(losses), cost)
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class DensityEvidence:
         bound = empirical = maximum = 0.0
         terms: dict[str, float] = defaultdict(float)
         for node in (node for member in self.members for node in member):
-            sampling = log_normaliser(self.sample_size, len(node.losses))
+            sampling = log_normaliser(self.sample_size, node.n_inputs)
             epsilon = (node.cost + sampling + confidence) / self.sample_size
             bound += share * worst_mean(node.frequencies, node.losses, epsilon)
             empirical += share * float(node.frequencies @ node.losses)

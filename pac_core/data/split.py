@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pac_core.arrays import Floats
+from pac_core.arrays import Floats, Integers
 from pac_core.solvers.observations import Observations
 
 
@@ -20,6 +20,10 @@ class Split:
     test: Observations
     levels: Floats
     columns: tuple[str, ...]
+
+    def frame(self, part: Observations) -> tuple[Integers, Floats]:
+        """`train` or `test` as an estimator's X and y."""
+        return part.codes, np.interp(part.outcomes, np.arange(len(self.levels)), self.levels)
 
     def save(self, path: str | Path) -> None:
         np.savez(

@@ -49,6 +49,36 @@ class Certified(BaseEstimator):
         check_is_fitted(self)
         save(self, path)
 
+    def _axis(self, axis: int | str) -> int:
+        check_is_fitted(self)
+        return self._position(axis)
+
+    def _position(self, axis: int | str) -> int:
+        """The position of an id column that is given by name or by position."""
+        if isinstance(axis, str) and axis in self.columns_:
+            return int(self.columns_.index(axis))
+        if isinstance(axis, int | np.integer) and 0 <= axis < len(self.columns_):
+            return int(axis)
+        raise ValueError(f"There is no id column {axis!r}; the columns are {self.columns_}.")
+
+    def _name(self, axis: int) -> str:
+        name = self.columns_[axis]
+        if isinstance(name, str):
+            return f"column {name}" if name.isdigit() else name
+        return ("row", "column")[axis] if len(self.columns_) == 2 else f"axis {axis}"
+
+    def _names(self) -> list[str]:
+        return [self._name(axis) for axis in range(len(self.columns_))]
+
+    def _cell_frame(self, cells: np.ndarray) -> pd.DataFrame:
+        """A value for each cell, with a row for each cluster of every axis but the last."""
+        *leading, last = (f"{name} cluster" for name in self._names())
+        index: pd.Index | None = None
+        if leading:
+            index = pd.MultiIndex.from_product(list(map(range, cells.shape[:-1])), names=leading)
+            index = index.get_level_values(0) if len(leading) == 1 else index
+        return pd.DataFrame(cells.reshape(-1, cells.shape[-1]), index).rename_axis(columns=last)
+
     def _check_whole(self) -> None:
         """Raise if the fitted attributes, as read from a file, do not work together."""
         if self.evidence_ is not None:
@@ -136,9 +166,9 @@ class IdPredictor(Certified, ABC):
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(self._codes(X, flag=False) != UNKNOWN, index, self.columns_)
 
-    @abstractmethod
     def _fit(self, table: pd.DataFrame, y: np.ndarray, seed: int) -> Evidence:
-        """Set the fitted attributes and return the evidence for the certificate."""
+        """Set the fitted attributes and return the evidence, unless `fit` itself is replaced."""
+        raise NotImplementedError
 
     @abstractmethod
     def _distribution(self, codes: Integers) -> Floats:
@@ -202,18 +232,6 @@ class IdPredictor(Certified, ABC):
             for axis, (ids, name) in enumerate(zip(self.ids_, self.columns_, strict=True)):
                 flag_unknown(ids, table.iloc[:, axis], codes[:, axis], name)
         return codes
-
-    def _axis(self, axis: int | str) -> int:
-        check_is_fitted(self)
-        return self._position(axis)
-
-    def _position(self, axis: int | str) -> int:
-        """The position of an id column that is given by name or by position."""
-        if isinstance(axis, str) and axis in self.columns_:
-            return int(self.columns_.index(axis))
-        if isinstance(axis, int | np.integer) and 0 <= axis < len(self.columns_):
-            return int(axis)
-        raise ValueError(f"There is no id column {axis!r}; the columns are {self.columns_}.")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pac_core.arrays import Floats, Integers
-from pac_core.bounds.costs import integer_cost
 from pac_core.estimators.vocabulary import learn_ids
+from pac_core.information import integer_cost
 
 # A numeric column with no more values than this is left as categories.
 FEW_VALUES = 12

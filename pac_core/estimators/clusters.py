@@ -7,7 +7,9 @@ import pandas as pd
 from pac_core.arrays import Floats, Integers
 from pac_core.estimators.base import IdPredictor
 from pac_core.estimators.grids import cell_chances
+from pac_core.solvers.descent import Fit
 from pac_core.solvers.model import Grid
+from pac_core.solvers.observations import Observations
 
 
 class GridModel(IdPredictor):
@@ -38,19 +40,11 @@ class GridModel(IdPredictor):
         if target.predictor == "gibbs":
             target = replace(target, predictor=target.usual_predictor)
         labels = self.grid_.labels
-        cells = target.decide(labels.reshape(len(labels), -1).T).reshape(-1, labels.shape[-1])
-        names = [f"{self._name(axis)} cluster" for axis in range(len(self.ids_))]
-        index: pd.Index | None = None
-        if len(names) > 1:
-            index = pd.MultiIndex.from_product(
-                list(map(range, self.n_clusters_[:-1])), names=names[:-1]
-            )
-            index = index.get_level_values(0) if len(names) == 2 else index
-        return pd.DataFrame(cells, index).rename_axis(columns=names[-1])
+        cells = target.decide(labels.reshape(len(labels), -1).T)
+        return self._cell_frame(cells.reshape(labels.shape[1:]))
 
-    def _name(self, axis: int) -> str:
-        name = self.columns_[axis]
-        return name if isinstance(name, str) else f"axis {axis}"
+    def _validation_loss(self, fit: Fit, data: Observations) -> float:
+        return float(self.target_.losses(data.outcomes, fit.grid.distribution(data.codes)).mean())
 
     def _distribution(self, codes: Integers) -> Floats:
         return self.grid_.distribution(codes)

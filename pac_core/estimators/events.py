@@ -52,8 +52,10 @@ class Density(Certified, ABC):
         A value that training never saw is scored as the event "some unseen value".
         """
         check_is_fitted(self)
-        table = inputs.checked_table(self, X, fitting=False)
-        return self._log_density(self._events(table, None, flag=True).codes)
+        return self._log_density(self._events(self._event_table(X), None, flag=True).codes)
+
+    def _event_table(self, X: Any) -> pd.DataFrame:
+        return inputs.checked_table(self, X, fitting=False)
 
     @abstractmethod
     def _fit_density(self, events: Events, seed: int) -> DensityEvidence:

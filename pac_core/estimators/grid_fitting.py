@@ -94,11 +94,8 @@ class CoCluster(GridModel):
         sizes = self.n_clusters if np.ndim(self.n_clusters) else [self.n_clusters] * len(shape)
         return tuple(inputs.check_count("n_clusters", size) for size in sizes)
 
-    def _validation_loss(self, fit: Fit, data: Observations) -> float:
-        return float(self.target_.losses(data.outcomes, fit.grid.distribution(data.codes)).mean())
-
     def _evidence(self, grid: Grid, data: Observations, seed: int) -> GibbsEvidence:
-        costs = grids.grid_costs(grid, list(map(self._name, range(len(self.ids_)))))
+        costs = grids.grid_costs(grid, self._names())
         return grids.sample_evidence(
             self.target_, data, grid.confusion(data), grid.distribution, costs, seed
         )

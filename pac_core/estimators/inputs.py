@@ -34,7 +34,11 @@ def checked_table(estimator: BaseEstimator, X: Any, fitting: bool) -> pd.DataFra
         and not hasattr(X, "columns")
     ):
         table = table.set_axis(names, axis=1)
-    validate_data(estimator, table, reset=fitting, skip_check_array=True)
+    # Names can be compared only if the fit had them; otherwise position decides.
+    compared = (
+        table if fitting or names is not None else table.set_axis(range(table.shape[1]), axis=1)
+    )
+    validate_data(estimator, compared, reset=fitting, skip_check_array=True)
     return table
 
 
@@ -92,6 +96,12 @@ def seed_from(random_state: Any) -> int:
 def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
     if not (isinstance(value, str) and value in choices):
         raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def check_tolerance(value: Any) -> float:
+    if not (isinstance(value, Real) and float(value) >= 0):
+        raise ValueError(f"tol must be a number of at least 0, not {value!r}.")
+    return float(value)
 
 
 def check_fraction(value: Any) -> float:

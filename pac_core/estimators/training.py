@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
-from pac_core.estimators.inputs import check_count
+from pac_core.estimators.inputs import check_count, check_tolerance
 from pac_core.solvers.observations import Observations
 from pac_core.solvers.search import FitT, Solver, best_fit, choose_beta, natural_beta
 from pac_core.solvers.settings import Settings
@@ -54,6 +54,7 @@ class Trainer(Generic[FitT]):
             starts[0],
             lambda fit: self._measure(fit, fitting, checking),
             "validation_loss" if validates else "bound",
+            None if checking is None else len(checking),
         )
         fit = search.best
         if validates:
@@ -84,11 +85,11 @@ def check_beta(beta: Any) -> None:
 
 def base_settings(estimator: Any, data: Observations, loss: Any, **options: bool) -> Settings:
     """An estimator's checked `tol` and `max_iter`, at the beta where a search begins."""
-    if not (isinstance(estimator.tol, Real) and float(estimator.tol) >= 0):
-        raise ValueError(f"tol must be a number of at least 0, not {estimator.tol!r}.")
     beta = natural_beta(data.outcome_frequencies(), loss, len(data))
     max_sweeps = check_count("max_iter", estimator.max_iter)
-    return Settings(loss, beta, tol=float(estimator.tol), max_sweeps=max_sweeps, **options)
+    return Settings(
+        loss, beta, tol=check_tolerance(estimator.tol), max_sweeps=max_sweeps, **options
+    )
 
 
 def warn_if_unfinished(converged: bool) -> None:

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import matplotlib as mpl
 import pandas as pd
@@ -86,8 +86,14 @@ def loss_label(loss: str) -> str:
 
 
 def save(figure: Figure, *paths: str | Path) -> None:
-    """Save by each path's ending, with embedded fonts and no date, so reruns are identical."""
+    """Save in the format that each path's ending names."""
     for path in map(Path, paths):
-        undated = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(path.suffix)
-        with atomic(path) as temporary, mpl.rc_context(STYLE | {"pdf.fonttype": 42}):
-            figure.savefig(temporary, dpi=200, metadata=undated)
+        with atomic(path) as temporary:
+            render(figure, temporary, path.suffix[1:].lower() or "png")
+
+
+def render(figure: Figure, target: Path | BinaryIO, kind: str) -> None:
+    """With embedded fonts and no date, so that reruns are identical."""
+    undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
+    with mpl.rc_context(STYLE | {"pdf.fonttype": 42}):
+        figure.savefig(target, format=kind, dpi=200, metadata=undated)

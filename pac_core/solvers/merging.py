@@ -24,6 +24,18 @@ def copies(labels: Floats) -> Integers:
     return np.array([groups.setdefault(row.tobytes(), len(groups)) for row in rows])
 
 
+def nearest_clusters(costs: Sequence[Floats]) -> tuple[Integers, Floats]:
+    """For each cluster, the other whose labels fit its data best, and what its own cells cost."""
+    n_clusters = costs[0].shape[-1]
+    misfit, totals = np.zeros((n_clusters, n_clusters)), np.zeros(n_clusters)
+    for part in costs:
+        labels, minima = paid_labels(part, 1 / len(part))
+        misfit += part.reshape(-1, n_clusters).T @ labels.reshape(-1, n_clusters)
+        totals += minima.sum(axis=0)
+    np.fill_diagonal(misfit, np.inf)
+    return misfit.argmin(axis=1), totals
+
+
 def worthwhile_pairs(table: Floats, costs: Sequence[Floats]) -> Integers:
     """Group disjoint pairs whose merger lowers the complete model's objective.
 
@@ -31,15 +43,9 @@ def worthwhile_pairs(table: Floats, costs: Sequence[Floats]) -> Integers:
     labels fit its data best. The savings of disjoint pairs add up exactly.
     """
     n_values, n_clusters = table.shape
-    misfit, apart = np.zeros((n_clusters, n_clusters)), _information_shares(table)
-    for part in costs:
-        labels, minima = paid_labels(part, 1 / len(part))
-        misfit += part.reshape(-1, n_clusters).T @ labels.reshape(-1, n_clusters)
-        apart += minima.sum(axis=0)
-    np.fill_diagonal(misfit, np.inf)
-    partner = misfit.argmin(axis=1)
-
-    together = _information_shares(table, partner)
+    partner, apart = nearest_clusters(costs)
+    apart += information_shares(table)
+    together = information_shares(table, partner)
     for part in costs:
         together += paid_labels(part.astype(float) + part[:, :, partner], 1 / len(part))[1].sum(
             axis=0
@@ -76,7 +82,7 @@ def column_sums(table: Floats) -> Floats:
     return np.einsum("xc->c", table, dtype=float)
 
 
-def _information_shares(table: Floats, partner: Integers | None = None) -> Floats:
+def information_shares(table: Floats, partner: Integers | None = None) -> Floats:
     """Each cluster's part of n I(X; C), alone or merged with its `partner`."""
     masses = column_sums(table)
     masses = masses if partner is None else masses + masses[partner]

@@ -14,8 +14,8 @@ from pac_core.progress import tracked
 STRETCH = 2.0 ** (-np.arange(9) / 2)
 MAX_EXTENSIONS = 3
 
-# Scores that differ by less than this share of the largest are ties.
-SCORE_RESOLUTION = 1e-4
+# A validation loss must fall by this many observations' worth to be more than chance.
+CHANCE_GAIN = 4.0
 
 
 class Fitted(Protocol):
@@ -64,11 +64,13 @@ def choose_beta(
     seed: int,
     measure: Callable[[FitT], dict[str, float]],
     criterion: str,
-    stretch: Floats = STRETCH,
+    n_validation: int | None = None,
 ) -> Search[FitT]:
     """The fit whose `measure` has the lowest `criterion`; of equals, the one of smallest beta.
 
-    The path falls from `top`, and is extended while the best lies at one of its ends.
+    The path falls from `top`, and is extended while the best lies at one of its ends. If the
+    criterion is a loss on `n_validation` observations, chance differences are ties, and the path
+    also rises to the beta at which the least loss costs about a nat.
     """
     path: list[dict[str, float]] = []
     best: FitT | None = None
@@ -78,18 +80,19 @@ def choose_beta(
         nonlocal best, least
         for fit in follow_path(solve, betas, start):
             path.append({"beta": fit.beta} | measure(fit))
-            score, margin = path[-1][criterion], SCORE_RESOLUTION * abs(path[0][criterion])
+            score = path[-1][criterion]
+            margin = abs(score) * (min(0.05, CHANCE_GAIN / n_validation) if n_validation else 1e-6)
             if best is None or score <= least + (margin if fit.beta < best.beta else -margin):
                 best, least = fit, min(least, score)
 
-    explore(top * stretch, seed)
+    explore(top * STRETCH, seed)
     assert best is not None
     for _ in range(MAX_EXTENSIONS):
         betas = [point["beta"] for point in path]
-        if best.beta == min(betas):
-            explore(best.beta * stretch[1:], best)
-        elif best.beta == max(betas):
-            explore(best.beta / stretch[-1] * stretch[:-1], seed)
+        if best.beta == max(betas) or (n_validation and 0 < least * max(betas) < 1 / 3):
+            explore(max(betas) / STRETCH[-1] * STRETCH[:-1], seed)
+        elif best.beta == min(betas):
+            explore(best.beta * STRETCH[1:], best)
         else:
             break
     return Search(best, sorted(path, key=lambda point: point["beta"]))

@@ -20,8 +20,20 @@ rule check_claims:
 
 
 EXPERIMENTS["chapter7"] = [
-    *([*rules.plot_sweep.output, *rules.summarise_sweep.output, *rules.collect_sweep.output] if RATINGS else []),
-    *([*rules.plot_features.output, *rules.summarise_features.output] if config["tables"] else []),
+    *(
+        [
+            *rules.plot_sweep.output,
+            *rules.summarise_sweep.output,
+            *rules.collect_sweep.output,
+        ]
+        if RATINGS
+        else []
+    ),
+    *(
+        [*rules.plot_features.output, *rules.summarise_features.output]
+        if config["tables"]
+        else []
+    ),
     *rules.check_claims.output,
 ]
 

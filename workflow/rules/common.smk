@@ -6,14 +6,26 @@ import yaml
 from snakemake.exceptions import WorkflowError
 from snakemake.utils import validate
 
-from pac_core.data.catalog import MOVIELENS, SOURCES, TITLES, published_as
-from pac_core.workflow.digest import code_digest
+from pac_core.data.catalog import (
+    MOVIELENS,
+    SHUFFLED_MOVIELENS,
+    SOURCES,
+    TITLES,
+    published_as,
+)
+from pac_core.workflow.digest import code_digest, function_digest
 from pac_core.workflow.seeds import seed_blocks, seeds_in
 from pac_core.workflow.settings import merged
 
 # The defaults are found from this file, so that they survive `module` and `--directory`.
-PROJECT = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).resolve().parents[1]
-config.update(merged(yaml.safe_load((PROJECT / "config/config.yaml").read_text()), config))
+PROJECT = (
+    Path(workflow.current_basedir.get_path_or_uri(secret_free=True))
+    .resolve()
+    .parents[1]
+)
+config.update(
+    merged(yaml.safe_load((PROJECT / "config/config.yaml").read_text()), config)
+)
 validate(config, "../schemas/config.schema.yaml")
 
 RESULTS = f"<results>/{config['name']}"
@@ -41,17 +53,25 @@ wildcard_constraints:
 
 def check_datasets():
     if clashes := set(config["datasets"]) & set(TITLES):
-        raise WorkflowError(f"datasets: the names {sorted(clashes)} are taken by built-in data.")
+        raise WorkflowError(
+            f"datasets: the names {sorted(clashes)} are taken by built-in data."
+        )
     known = [*TITLES, *config["datasets"]]
     for name in filter(None, [RATINGS, *config["tables"]]):
         if name not in known:
-            raise WorkflowError(f"Unknown data set {name!r}; the known ones are {known}.")
+            raise WorkflowError(
+                f"Unknown data set {name!r}; the known ones are {known}."
+            )
     if RATINGS in config["tables"]:
-        raise WorkflowError(f"{RATINGS!r} is under both ratings and tables; give it two names.")
+        raise WorkflowError(
+            f"{RATINGS!r} is under both ratings and tables; give it two names."
+        )
     if not RATINGS and not config["tables"]:
         raise WorkflowError("Nothing to run: set ratings or tables.")
     if RATINGS == MOVIELENS and len(SPLITS) > 5:
-        raise WorkflowError(f"{MOVIELENS} has five official splits; {MOVIELENS}-shuffled has more.")
+        raise WorkflowError(
+            f"{MOVIELENS} has five official splits; {MOVIELENS}-shuffled has more."
+        )
 
 
 check_datasets()
@@ -60,6 +80,15 @@ check_datasets()
 def digest(script):
     """A parameter that reruns a rule when the library code behind its script changes."""
     return code_digest(PROJECT / "workflow/scripts" / script)
+
+
+def call(function, **arguments):
+    """The parameter of `run_trial` and `summarise` that names a function, and its settings."""
+    return {
+        "function": function,
+        "arguments": arguments,
+        "code": function_digest(function),
+    }
 
 
 def reported(path, endings, caption, category):
@@ -80,7 +109,9 @@ def figure(name, caption, category):
 
 def experiment_outputs(names):
     if unknown := set(names) - set(EXPERIMENTS):
-        raise WorkflowError(f"Unknown experiments {sorted(unknown)}; there are {list(EXPERIMENTS)}.")
+        raise WorkflowError(
+            f"Unknown experiments {sorted(unknown)}; there are {list(EXPERIMENTS)}."
+        )
     return [path for name in names for path in EXPERIMENTS[name]]
 
 
@@ -102,8 +133,12 @@ def sweep_figure(size):
 
 def sweep_parts(wildcards):
     """Every job of the sweep, reusing the ranges of seeds that have already run."""
-    points = [("soft", size, beta) for size in SWEEP["sizes"] for beta in SWEEP["betas"]]
-    points += [("hard", size, 1) for size in SWEEP["mdl_sizes"] if size in SWEEP["sizes"]]
+    points = [
+        ("soft", size, beta) for size in SWEEP["sizes"] for beta in SWEEP["betas"]
+    ]
+    points += [
+        ("hard", size, 1) for size in SWEEP["mdl_sizes"] if size in SWEEP["sizes"]
+    ]
     parts = []
     for split in SPLITS:
         for assignments, size, beta in points:
@@ -112,7 +147,9 @@ def sweep_parts(wildcards):
                 Path(path).stem.rpartition("seeds")[2]
                 for path in glob.glob(f"{glob.escape(resolve(stem))}*.csv")
             ]
-            blocks = seed_blocks(int(SWEEP["seeds"]), int(SWEEP["seeds_per_job"]), finished)
+            blocks = seed_blocks(
+                int(SWEEP["seeds"]), int(SWEEP["seeds_per_job"]), finished
+            )
             parts += [f"{stem}{block}.csv" for block in blocks]
     return parts
 
@@ -121,4 +158,6 @@ def validated_seeds(wildcards):
     """Which of a job's seeds are also fitted for validation."""
     if wildcards.assignments == "hard":
         return []
-    return [seed for seed in seeds_in(wildcards.seeds) if seed < SWEEP["validation_seeds"]]
+    return [
+        seed for seed in seeds_in(wildcards.seeds) if seed < SWEEP["validation_seeds"]
+    ]

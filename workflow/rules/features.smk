@@ -15,12 +15,16 @@ rule fit_features:
 
 rule summarise_features:
     input:
-        parts=expand(rules.fit_features.output.rows, dataset=config["tables"], split=SPLITS),
+        parts=expand(
+            rules.fit_features.output.rows, dataset=config["tables"], split=SPLITS
+        ),
     output:
         paths=f"{RESULTS}/fits/feature_paths.csv",
         features=table("features", "features_table", "Single features"),
         agreement=table("ranking_agreement", "agreement", "Single features"),
-        datasets=table("table_7_1", "table_7_1", "Single features", ["csv", "md", "tex"]),
+        datasets=table(
+            "table_7_1", "table_7_1", "Single features", ["csv", "md", "tex"]
+        ),
     log:
         f"{LOGS}/summarise_features.log",
     conda:

@@ -62,7 +62,11 @@ rule plot_sweep:
     input:
         curves=rules.summarise_sweep.output.curves,
     output:
-        figures=[path for size in SWEEP["sizes"] for path in figure(sweep_figure(size), "sweep", "Co-clustering")],
+        figures=[
+            path
+            for size in SWEEP["sizes"]
+            for path in figure(sweep_figure(size), "sweep", "Co-clustering")
+        ],
     log:
         f"{LOGS}/plot_sweep.log",
     conda:

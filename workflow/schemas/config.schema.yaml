@@ -14,6 +14,8 @@ $defs:
     minItems: 1
     uniqueItems: true
     items: {type: number, exclusiveMinimum: 0, maximum: 1.0e+12}
+  counts: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/count"}}
+  names: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/name"}}
   column: {type: [string, integer]}
 properties:
   name:
@@ -58,6 +60,60 @@ properties:
       seeds_per_job: {$ref: "#/$defs/count"}
       validation_seeds: {type: integer, minimum: 0}
       mdl_sizes: {$ref: "#/$defs/sizes"}
+  guarantees:
+    type: object
+    additionalProperties: false
+    properties:
+      sizes: {$ref: "#/$defs/sizes", minItems: 1}
+      betas: {$ref: "#/$defs/betas"}
+      loss: {enum: [absolute, quadratic]}
+  validity:
+    type: object
+    additionalProperties: false
+    properties:
+      worlds:
+        $ref: "#/$defs/names"
+        items: {enum: [planted-blocks, pure-noise, heavy-tailed-ids, tiny-sample, many-unseen, three-way]}
+      samples: {$ref: "#/$defs/count"}
+      delta: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+  ring:
+    type: object
+    additionalProperties: false
+    properties:
+      components: {$ref: "#/$defs/counts"}
+  density:
+    type: object
+    additionalProperties: false
+    properties:
+      datasets: {$ref: "#/$defs/names"}
+      fewer_splits: {type: object, additionalProperties: {$ref: "#/$defs/count"}}
+      sizes: {$ref: "#/$defs/counts"}
+      betas: {$ref: "#/$defs/betas"}
+      peers:
+        type: array
+        uniqueItems: true
+        items: {enum: [independence, KL-NMF, SpectralCoclustering, sib-clustering]}
+      peer_sizes: {$ref: "#/$defs/counts"}
+  graphs:
+    type: object
+    additionalProperties: false
+    properties:
+      datasets: {$ref: "#/$defs/names"}
+      peers:
+        type: array
+        uniqueItems: true
+        items: {enum: [spectral clustering, Louvain, low-rank factorisation]}
+  tensors:
+    type: object
+    additionalProperties: false
+    properties:
+      observations: {$ref: "#/$defs/counts"}
+  factorisation:
+    type: object
+    additionalProperties: false
+    properties:
+      matrix: {$ref: "#/$defs/name"}
+      ratings: {enum: [ml-100k, generated-ratings]}
   pathvars:
     type: object
     additionalProperties: {type: string}

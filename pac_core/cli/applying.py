@@ -1,0 +1,79 @@
+"""The commands that use a saved model: predict, score and recommend."""
+
+import json
+from types import SimpleNamespace
+
+import click
+import numpy as np
+import pandas as pd
+
+from pac_core.cli import loading
+from pac_core.cli.terminal import show_table
+from pac_core.data.table_file import InputError, as_text
+from pac_core.storage import load
+
+# A table with more columns than this is not repeated beside its predictions.
+MOST_COLUMNS_SHOWN = 4
+
+
+def predict(options: SimpleNamespace) -> None:
+    model = load(options.model)
+    file, names = loading.open_for(model, options)
+    X = loading.model_table(model, file, names)
+    shown = file.cells[names].apply(as_text)
+    parts = [shown if len(names) <= MOST_COLUMNS_SHOWN else X.index.to_frame(name="row")]
+    if not hasattr(model, "predict"):
+        parts.append(pd.DataFrame({"log_probability": model.score_events(X)}, X.index))
+    else:
+        known = model.known(X).all(axis=1).to_numpy()
+        parts.append(pd.DataFrame({"prediction": model.predict(X), "known": known}, X.index))
+        if options.distribution:
+            parts.append(model.predict_distribution(X).rename(columns=_chance_of))
+    taken = {name for part in parts[1:] for name in part}
+    parts[0] = parts[0].rename(columns=lambda name: f"{name} (input)" if name in taken else name)
+    show_table(pd.concat(parts, axis=1), options)
+
+
+def _chance_of(value: object) -> str:
+    return f"chance of {value:g}" if isinstance(value, float) else f"chance of {value}"
+
+
+def score(options: SimpleNamespace) -> None:
+    model = load(options.model)
+    file, names = loading.open_for(model, options, options.target)
+    X, y = (
+        loading.model_table(model, file, names),
+        loading.read_targets(model, file, options.target),
+    )
+    if hasattr(model, "predict"):
+        loss, mean = model.target_.loss_name, model.expected_loss(X, y)
+    else:
+        file.refuse(y < 0, options.target, "is a negative count")
+        if not y.any():
+            raise InputError(f"{file.path}: every count is zero.")
+        loss, mean = "log", -float(np.average(model.score_events(X), weights=y))
+    result = json.dumps({"loss": loss, "mean": mean, "rows": len(X)})
+    click.echo(result if options.as_json else f"Mean {loss} loss on {len(X):,} rows: {mean:.4g}")
+
+
+def recommend(options: SimpleNamespace) -> None:
+    model = load(options.model)
+    if not hasattr(model, "recommend"):
+        raise ValueError(
+            f"{options.model} is a {type(model).__name__}; only a regressor or an ensemble recommends."
+        )
+    users = None
+    if options.file:
+        file, names = loading.open_for(model, options)
+        if len(rest := file.other_columns(*names, at_least=1)) != 1:
+            raise InputError(f"{file.path}: it needs the model's id columns and one of ratings.")
+        X = loading.model_table(model, file, names)
+        file.refuse(model.known(X).iloc[:, 0], names[0], "is not a new user; refit to update them")
+        model = model.fold_in(X, loading.read_targets(model, file, rest[0]))
+        users = X.iloc[:, 0].unique()
+    if options.users:
+        users = loading.typed(pd.Series(options.users), model.ids_[0])
+    table = model.recommend(users, options.top)
+    if (titles := loading.read_titles(options)) is not None:
+        table.insert(3, "title", as_text(table.iloc[:, 2]).map(titles), allow_duplicates=True)
+    show_table(table, options)

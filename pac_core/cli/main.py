@@ -1,0 +1,276 @@
+"""The commands and their options. The work is imported only when it runs, so --help is instant."""
+
+import warnings
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import click
+
+MODELS = {
+    "regressor": "CoClusterRegressor",
+    "ensemble": "CoClusterEnsemble",
+    "classifier": "CoClusterClassifier",
+    "tree": "ClusterTreeClassifier",
+    "density": "CoClusterDensity",
+    "tree-density": "ClusterTreeDensity",
+    "graph": "GraphClustering",
+}
+
+EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW = click.Path(dir_okay=False, path_type=Path)
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+file_argument = click.argument("file", type=EXISTING)
+model_argument = click.argument("model", type=EXISTING)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+ids_option = click.option("--ids", metavar="A,B", help="The columns to use, by name or number.")
+target_option = click.option(
+    "--target", metavar="COLUMN", help="The column of targets, weights or counts."
+)
+matrix_option = click.option(
+    "--matrix", is_flag=True, help="FILE is a matrix whose blank cells are missing."
+)
+titles_option = click.option(
+    "--titles", type=EXISTING, help="A table of item ids and their titles."
+)
+delta_option = click.option(
+    "--delta",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.05,
+    show_default=True,
+    help="The chance that the guarantee may fail.",
+)
+table_output = together(
+    click.option(
+        "-o", "--output", type=NEW, help="Write a .csv, .tsv, .json, .parquet or .xlsx file."
+    ),
+    json_option,
+)
+reading_options = together(
+    click.option(
+        "--header/--no-header", default=None, help="Whether FILE has a header, if unclear."
+    ),
+    click.option("--sheet", help="The sheet of an Excel file, if several fit."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if unclear."),
+    click.option(
+        "--case",
+        type=click.Choice(["keep", "ignore"]),
+        help="Whether 'Ann' and 'ann' differ, if both occur.",
+    ),
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="pac-core")
+def commands() -> None:
+    """Co-clustering with a proven bound on its error.
+
+    Tables may be delimited text, Parquet or Excel.
+
+    \b
+      pac-core fit ratings.csv --target rating --output ratings.pac
+      pac-core predict ratings.pac pairs.csv
+      pac-core recommend ratings.pac --user ann
+      pac-core rank table.csv --target label
+    """
+
+
+@commands.command()
+@file_argument
+@target_option
+@click.option("-o", "--output", type=NEW, required=True, help="The model file to write.")
+@ids_option
+@click.option(
+    "--model",
+    "kind",
+    type=click.Choice(list(MODELS)),
+    help="Default: regressor for a numeric target; else classifier, or tree for over 3 columns.",
+)
+@matrix_option
+@click.option("--loss", help="absolute or quadratic for numbers; zero_one for classes.")
+@click.option("--clusters", metavar="M[xM]", help="Clusters to start from, such as 20 or 13x6.")
+@click.option("--beta", help="validation (the default), bound or a number.")
+@click.option("--certify", help="sample, holdout or learned_prior; the last two are tighter.")
+@click.option("--scale", type=float, nargs=2, metavar="LOW HIGH", help="Refuse targets outside it.")
+@click.option(
+    "--attributes",
+    type=(str, EXISTING),
+    multiple=True,
+    metavar="COLUMN FILE",
+    help="A table that describes this column's ids.",
+)
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Any other parameter of the estimator.",
+)
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="The random seed."
+)
+@click.option(
+    "--threads", type=click.IntRange(1), help="Default: every core. It never changes the result."
+)
+@click.option("--report", type=NEW, help="Also write an HTML report.")
+@titles_option
+@delta_option
+@json_option
+@reading_options
+def fit(**options: Any) -> None:
+    """Fit a model to FILE, save it, and print its guarantee."""
+    _run("fitting", "fit", options)
+
+
+@commands.command()
+@model_argument
+@file_argument
+@ids_option
+@click.option("--distribution", is_flag=True, help="Add the chance of each value of the target.")
+@table_output
+@reading_options
+def predict(**options: Any) -> None:
+    """Predict for each row of FILE; with a density, give its log probability."""
+    _run("applying", "predict", options)
+
+
+@commands.command()
+@model_argument
+@file_argument
+@target_option
+@ids_option
+@json_option
+@reading_options
+def score(**options: Any) -> None:
+    """Print the model's mean loss on FILE."""
+    _run("applying", "score", options)
+
+
+@commands.command()
+@model_argument
+@click.option("--user", "users", multiple=True, help="Whom to recommend for. Default: everyone.")
+@click.option(
+    "-n", "--top", type=click.IntRange(1), default=10, show_default=True, help="Items each."
+)
+@click.option(
+    "--new-ratings", "file", type=EXISTING, help="New users' ratings: user, item and rating."
+)
+@titles_option
+@table_output
+@reading_options
+def recommend(**options: Any) -> None:
+    """List each user's best items among those they have not rated."""
+    _run("applying", "recommend", options)
+
+
+@commands.command()
+@file_argument
+@click.option("--target", metavar="COLUMN", required=True, help="The column to predict.")
+@ids_option
+@click.option(
+    "--loss",
+    type=click.Choice(["zero_one", "absolute", "quadratic"]),
+    help="Default: absolute if the target has fractions, else zero_one.",
+)
+@click.option("--plot", type=NEW, help="Also draw the ranking, as .png, .pdf or .svg.")
+@delta_option
+@table_output
+@reading_options
+def rank(**options: Any) -> None:
+    """Rank FILE's columns by a bound on how well each predicts the target."""
+    _run("fitting", "rank", options)
+
+
+@commands.command()
+@model_argument
+@delta_option
+@json_option
+def summary(**options: Any) -> None:
+    """Describe a saved model and its guarantee."""
+    _run("describing", "summary", options)
+
+
+@commands.command()
+@model_argument
+@click.option("--column", help="Which id column. Default: all.")
+@table_output
+def clusters(**options: Any) -> None:
+    """List each id's cluster."""
+    _run("describing", "clusters", options)
+
+
+@commands.command()
+@model_argument
+@click.argument("file", type=EXISTING, required=False)
+@click.option("-o", "--output", type=NEW, required=True, help="The HTML page to write.")
+@click.option(
+    "--figures",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Also save each picture in this folder.",
+)
+@target_option
+@ids_option
+@matrix_option
+@titles_option
+@delta_option
+@reading_options
+def report(**options: Any) -> None:
+    """Write one HTML page about a model; with its data FILE, the sorted matrix too."""
+    _run("describing", "report", options)
+
+
+def _run(module: str, action: str, options: dict[str, Any]) -> None:
+    from pac_core.cli.terminal import check_outputs, progress_bars
+
+    check_outputs(options)
+    with progress_bars():
+        getattr(import_module(f"pac_core.cli.{module}"), action)(SimpleNamespace(**options))
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command. Bad input ends in one line on standard error, and a non-zero status."""
+
+    @cache  # Each thing is said once.
+    def say(kind: str, message: str) -> None:
+        click.echo(f"pac-core: {kind}: {' '.join(message.split())}", err=True)
+
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say("warning", str(message))
+            commands.main(arguments, "pac-core", standalone_mode=False)
+        return 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.ClickException as error:
+        say("error", error.format_message())
+        return 2
+    except click.Abort:
+        say("error", "interrupted.")
+        return 130
+    except MemoryError:
+        say("error", "out of memory; try fewer clusters or rows.")
+    except OSError as error:
+        say(
+            "error",
+            f"{error.filename or 'cannot write'}: {error.strerror}."
+            if error.strerror
+            else str(error),
+        )
+    except ValueError as error:
+        say("error", str(error))
+    return 1

@@ -1,0 +1,75 @@
+"""What the commands print, and the check that they overwrite none of their input."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import click
+import pandas as pd
+from tqdm import tqdm
+
+from pac_core.data.writing import to_delimited, to_json, write_table
+from pac_core.progress import tracking
+from pac_core.summary import facts, summarise
+
+
+def check_outputs(options: Mapping[str, Any]) -> None:
+    paths = [options.get(name) for name in ("file", "model", "titles")]
+    paths += [path for _, path in options.get("attributes", ())]
+    taken = [path for path in paths if path]
+    for output in filter(None, (options.get(name) for name in ("output", "report", "plot"))):
+        if any(_same_file(output, path) for path in taken):
+            raise ValueError(f"{output} is also another file of this command; choose a new name.")
+        taken.append(output)
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    both_exist = first.exists() and second.exists()
+    return first.samefile(second) if both_exist else first.resolve() == second.resolve()
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    """Bars on standard error, if that is a terminal."""
+
+    def bar(steps: Sequence[Any], description: str) -> Iterable[Any]:
+        return tqdm(steps, description, leave=False, disable=None)
+
+    with tracking(bar):
+        yield
+
+
+def show_table(table: pd.DataFrame, options: SimpleNamespace) -> None:
+    """To a file, as JSON, aligned for a person at a terminal, or as CSV for a pipe."""
+    if options.output:
+        write_table(table, options.output)
+    if options.as_json:
+        click.echo(to_json(table), nl=False)
+    elif options.output:
+        return
+    elif sys.stdout.isatty() and len(table) <= 10_000:
+        click.echo(
+            _printable(table.to_string(index=False, float_format=lambda value: f"{value:.4f}"))
+        )
+    else:
+        click.echo(to_delimited(table), nl=False, color=True)
+
+
+def show_summary(model: Any, options: SimpleNamespace) -> None:
+    summary = summarise(model, options.delta)
+    certificate = summary["certificate"]
+    if options.as_json:
+        plain = summary | {"certificate": certificate and certificate.to_dict()}
+        click.echo(json.dumps(plain, indent=2, default=lambda value: value.tolist()))
+        return
+    lines = [f"{name}: {value}" for name, value in facts(summary).items()]
+    click.echo(_printable("\n".join(lines + ["", str(certificate)] * bool(certificate))))
+
+
+def _printable(text: str) -> str:
+    """Control characters in an id must not steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)

@@ -1,0 +1,264 @@
+"""Co-occurrence counts: `CoClusterDensity`."""
+
+import math
+from dataclasses import replace
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from pac_core.arrays import Floats, Integers
+from pac_core.bounds.density import DensityEvidence
+from pac_core.estimators import density_search, inputs, smoothing
+from pac_core.estimators.density_search import Restarts, Trial
+from pac_core.estimators.events import Density
+from pac_core.estimators.training import SELECTION_DELTA, check_beta, validation_fraction
+from pac_core.solvers.events import Events
+from pac_core.solvers.factor_form import FactorForm, mixture_log_density
+from pac_core.solvers.search import CHANCE_GAIN
+from pac_core.solvers.sequential import Partition, Sequential
+from pac_core.solvers.starts import usable_sizes
+
+# Restarts for each candidate while choosing, enough to see what mixing gains.
+PROBES = 2
+
+# The member that gives the labels goes on until it gains this much less than the others.
+POLISH = 0.01
+
+
+class CoClusterDensity(Density):
+    """The distribution of co-occurring values, such as (document, word), with a bound on its log loss.
+
+    The model is (4.15), q(x1..xd) = q(c1..cd) q(x1|c1) ... q(xd|cd), with hard clusters from
+    Algorithm 6.2. `fit` takes a matrix of counts, and `fit_events` a table of events.
+
+    Parameters
+    ----------
+    n_clusters : int, tuple or None
+        Each axis's clusters. None, or None in a tuple such as (3, None), has them chosen.
+    beta : "validation", "bound" or float
+        The weight of N I(C1; C2) against the tables' cost. The two words also say how cluster
+        counts are chosen. `math.inf` is information-theoretic co-clustering.
+    n_init : int
+        Restarts. The one with the lowest objective gives the clusters.
+    mixture : bool
+        Whether the density is the mean of all the restarts', which predicts better.
+    smoothing : "validation", "bound", "thesis" or None
+        "bound" and "thesis" are (4.34)-(4.40), tuned for our bound and for Theorem 4.4. None is
+        "bound" when beta is, and otherwise "validation".
+    certify : "auto", "sample" or "holdout"
+        "sample" needs declared domains: a matrix, or categorical columns. "auto" uses it if it can.
+    holdout_fraction, max_iter, tol, random_state, n_jobs
+        As in `CoClusterRegressor`.
+
+    Attributes
+    ----------
+    row_labels_, column_labels_ : array
+        The clusters of the first and second axis, in the order of `ids_`.
+    n_clusters_, beta_, path_
+        The clusters in use, the beta chosen, and every candidate tried.
+
+    Examples
+    --------
+    >>> counts = np.kron(np.eye(2), np.full((4, 5), 9))
+    >>> CoClusterDensity().fit(counts).n_clusters_
+    (2, 2)
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | tuple[int | None, ...] | None = None,
+        *,
+        beta: float | str = "validation",
+        n_init: int = 10,
+        mixture: bool = True,
+        smoothing: str | None = None,
+        certify: str = "auto",
+        holdout_fraction: float = 0.1,
+        max_iter: int = 100,
+        tol: float = 1e-2,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit to a sparse or dense matrix of counts, or to a DataFrame of events with text in it.
+
+        Weights that are not whole numbers can be clustered, but not certified.
+        """
+        if _is_event_table(X):
+            return self.fit_events(X)
+        self._forget()
+        events = self._matrix_events(X, fitting=True)
+        labelled = isinstance(X, pd.DataFrame) and X.index.is_unique
+        self.ids_ = [X.index, X.columns] if labelled else list(map(pd.RangeIndex, events.shape))
+        self.columns_, self.open_, self.from_matrix_ = ["row", "column"], [False, False], True
+        return self._fit_codes(events)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean log probability of the events in X, given in the form used to fit."""
+        check_is_fitted(self)
+        if not self.from_matrix_:
+            return float(self.score_events(X).mean())
+        if (
+            isinstance(X, pd.DataFrame)
+            and not X.index.equals(self.ids_[0])
+            and X.index.isin(self.ids_[0]).all()
+        ):
+            X = X.reindex(self.ids_[0], fill_value=0)
+        events = self._matrix_events(X, fitting=False)
+        if events.shape != self._shape:
+            raise ValueError(f"X has shape {events.shape}, but the model's is {self._shape}.")
+        return float(np.average(self._log_density(events.codes), weights=events.counts))
+
+    @property
+    def row_labels_(self) -> Integers:
+        return self.clusters(0).to_numpy()
+
+    @property
+    def column_labels_(self) -> Integers:
+        return self.clusters(1).to_numpy()
+
+    @property
+    def n_clusters_(self) -> tuple[int, ...]:
+        return tuple(self.members_[0].partition.counts.shape)
+
+    def clusters(self, axis: int | str = 0) -> pd.Series:
+        """Each value's cluster, on an axis given by name or position."""
+        axis = self._axis(axis)
+        ids = self.ids_[axis].rename(self._name(axis))
+        return pd.Series(self.members_[0].partition.clusters[axis][: len(ids)], ids, name="cluster")
+
+    def cell_table(self) -> pd.DataFrame:
+        """Each cell's probability: a row for each cluster of every axis but the last."""
+        check_is_fitted(self)
+        return self._cell_frame(self.members_[0].cells())
+
+    def top_values(self, axis: int | str = 1, n: int = 10) -> dict[int, list[Any]]:
+        """Each cluster's `n` commonest values."""
+        labels = self.clusters(axis)
+        shares = self.members_[0].marginals[self._axis(axis)][: len(labels)]
+        ordered = labels.iloc[np.argsort(-shares, kind="stable")]
+        return {
+            int(part.iloc[0]): part.index[:n].tolist()
+            for _, part in ordered.groupby(ordered.to_numpy())
+        }
+
+    def _event_table(self, X: Any) -> pd.DataFrame:
+        if not self.from_matrix_:
+            return super()._event_table(X)
+        if (table := inputs.as_table(X)).shape[1] != 2:
+            raise ValueError("An event of a matrix is a row and a column, so X needs two columns.")
+        return table
+
+    def _matrix_events(self, X: Any, fitting: bool) -> Events:
+        validate_data(self, X, reset=fitting, skip_check_array=True)
+        matrix = sparse.coo_array(check_array(X, accept_sparse=True, dtype=float))
+        return Events(np.stack([matrix.row, matrix.col], axis=1), matrix.data, matrix.shape)
+
+    def _log_density(self, codes: Integers) -> Floats:
+        return mixture_log_density(self.members_, codes)
+
+    def _fit_density(self, events: Events, seed: int) -> DensityEvidence:
+        self.from_matrix_ = getattr(self, "from_matrix_", False)
+        if not (isinstance(self.beta, Real) and self.beta == math.inf):
+            check_beta(self.beta)
+        way = self.smoothing or ("bound" if self.beta == "bound" else "validation")
+        inputs.check_choice("smoothing", way, ("validation", "bound", "thesis"))
+        seeds = (
+            np.random.default_rng(seed)
+            .integers(2**31, size=inputs.check_count("n_init", self.n_init))
+            .tolist()
+        )
+        best, trials = self._choose(events, way, seeds[:PROBES], seed)
+        self.beta_, self.path_ = best["beta"], pd.DataFrame(trials).drop(columns="priors")
+
+        restarts = self._restarts(events)
+        first, *rest = restarts.run(best["n_clusters"], self.beta_, seeds)
+        rng = np.random.default_rng(seed)
+        first, history = restarts.algorithm.improve(
+            first.clusters, first.counts.shape, self.beta_, rng, self.tol * POLISH, self.max_iter
+        )
+        self.n_iter_, self.objective_ = len(history), history[-1]
+        members = _smooth(events, [first, *rest] if self.mixture else [first], way, best["priors"])
+        self.members_ = tuple(
+            replace(member, partition=member.partition.compact()) for member in members
+        )
+        return smoothing.evidence(events, members, self._names())
+
+    def _choose(
+        self, events: Events, way: str, seeds: list[int], seed: int
+    ) -> tuple[Trial, list[Trial]]:
+        fixed = (
+            self.n_clusters if np.ndim(self.n_clusters) else [self.n_clusters] * len(events.shape)
+        )
+        if len(fixed) != len(events.shape):
+            raise ValueError(
+                f"n_clusters needs {len(events.shape)} entries, not {self.n_clusters}."
+            )
+        fixed = [None if m is None else inputs.check_count("n_clusters", m) for m in fixed]
+        ladder = [
+            usable_sizes(events.shape, rung)
+            for rung in density_search.size_ladder(events.shape, fixed)
+        ]
+        betas = density_search.BETAS if isinstance(self.beta, str) else (float(self.beta),)
+        if len(ladder) == len(betas) == 1:
+            seeds = seeds[:1]  # Only the smoothing is left to choose.
+
+        validates = self.beta != "bound" and (events.total >= 10 or len(events.counts) >= 10)
+        fraction = validation_fraction(max(round(events.total), len(events.counts)))
+        fitting, checking = events.split(fraction, seed + 1) if validates else (events, None)
+        restarts = self._restarts(fitting)
+
+        def measure(sizes: tuple[int, ...], beta: float) -> Trial:
+            partitions = restarts.run(sizes, beta, seeds)[: len(seeds) if self.mixture else 1]
+            if checking is None:
+                members = _smooth(fitting, partitions[:1], way, smoothing.USUAL_PRIORS)
+                bound = (
+                    smoothing.evidence(fitting, members, self._names())
+                    .certificate(SELECTION_DELTA)
+                    .bound
+                )
+                return {"bound": bound, "priors": smoothing.USUAL_PRIORS}
+            priors, loss = smoothing.best_priors(fitting, partitions, checking)
+            if way != "validation":
+                scores = mixture_log_density(
+                    _smooth(fitting, partitions, way, priors), checking.codes
+                )
+                loss = -float(np.average(scores, weights=checking.counts))
+            return {"validation_loss": loss, "priors": priors}
+
+        if checking is None:
+            return density_search.search(ladder, betas, measure, "bound", 1e-9)
+        margin = CHANCE_GAIN / max(checking.total, len(checking.counts))
+        return density_search.search(ladder, betas, measure, "validation_loss", margin)
+
+    def _restarts(self, events: Events) -> Restarts:
+        return Restarts(
+            Sequential(events),
+            inputs.check_tolerance(self.tol),
+            inputs.check_count("max_iter", self.max_iter),
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        return tags
+
+
+def _smooth(
+    events: Events, partitions: list[Partition], way: str, priors: tuple[float, float]
+) -> list[FactorForm]:
+    if way == "validation":
+        return smoothing.with_priors(events, partitions, priors)
+    return [smoothing.for_bound(events, partition, way == "thesis") for partition in partitions]
+
+
+def _is_event_table(X: Any) -> bool:
+    """A matrix of counts holds nothing but numbers."""
+    return isinstance(X, pd.DataFrame) and not all(map(pd.api.types.is_numeric_dtype, X.dtypes))

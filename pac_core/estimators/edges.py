@@ -1,0 +1,172 @@
+"""From an edge list or an adjacency matrix to the pairs of nodes that count as observed."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pac_core.arrays import Floats, Integers
+from pac_core.estimators import inputs
+from pac_core.estimators.targets import as_numbers
+from pac_core.estimators.vocabulary import learn_ids
+
+# When unlisted pairs are zeros, all are used up to this many, and beyond it a sample.
+MAX_PAIRS = 600_000
+ZEROS_PER_EDGE = 3
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Weighted pairs of distinct nodes; undirected ones have the smaller code first.
+
+    With `zeros`, every pair that is not listed has weight 0. Otherwise its weight is unknown.
+    """
+
+    nodes: pd.Index
+    pairs: Integers
+    weights: Floats
+    directed: bool
+    zeros: bool
+
+    @property
+    def n_pairs(self) -> int:
+        return math.comb(len(self.nodes), 2) * (1 + self.directed)
+
+    def keys(self, pairs: Integers) -> Integers:
+        return pairs[:, 0].astype(np.int64) * len(self.nodes) + pairs[:, 1]
+
+    def weights_of(self, pairs: Integers) -> Floats:
+        places = pd.Index(self.keys(self.pairs)).get_indexer(pd.Index(self.keys(pairs)))
+        return np.append(self.weights, 0.0)[places]
+
+    def all_pairs(self) -> Integers:
+        upper = np.stack(np.triu_indices(len(self.nodes), 1), axis=1).astype(np.int32)
+        return np.vstack([upper, upper[:, ::-1]]) if self.directed else upper
+
+    def random_pairs(self, size: int, rng: np.random.Generator) -> Integers:
+        """Independent, uniform pairs."""
+        n = len(self.nodes)
+        first = rng.integers(n, size=size)
+        pairs = np.stack([first, (first + rng.integers(1, n, size=size)) % n], axis=1)
+        return (pairs if self.directed else np.sort(pairs, axis=1)).astype(np.int32)
+
+    def sample_of_zeros(self, rng: np.random.Generator, without: Integers) -> tuple["Edges", float]:
+        """The edges and some non-edges, none in `without`, and how many each non-edge stands for."""
+        barred = self.keys(without)
+        kept = ~pd.Index(self.keys(self.pairs)).isin(barred)
+        drawn = self.random_pairs(max(ZEROS_PER_EDGE * kept.sum(), 1), rng)
+        stands_for = self.n_pairs / len(drawn)
+        drawn = drawn[~pd.Index(self.keys(drawn)).isin(np.append(barred, self.keys(self.pairs)))]
+        pairs, weights = (
+            np.vstack([self.pairs[kept], drawn]),
+            np.append(self.weights[kept], np.zeros(len(drawn))),
+        )
+        return replace(self, pairs=pairs, weights=weights), stands_for
+
+
+def read_edges(X: Any, y: Any, directed: bool | None, absent: str, scale: Any) -> Edges:
+    """X is an edge list with weights y, or without y a square matrix or an unweighted list."""
+    inputs.check_choice("absent", absent, ("auto", "missing", "zero"))
+    if y is None and _is_adjacency(X):
+        nodes, pairs, values = _matrix_entries(X)
+        if directed is None:
+            directed = not _is_mirrored(pairs, values, len(nodes))
+        zeros = absent == "zero" or (absent == "auto" and _lists_only_links(X, values))
+    else:
+        table = inputs.as_table(X)
+        if table.shape[1] != 2:
+            raise ValueError(
+                f"X has shape {table.shape}; a graph is a square matrix, or two columns of nodes with "
+                "any weights in y."
+            )
+        inputs.refuse_missing(table)
+        codes, nodes = learn_ids(pd.concat([table.iloc[:, 0], table.iloc[:, 1]], ignore_index=True))
+        pairs = codes.reshape(2, -1).T
+        values = np.ones(len(table)) if y is None else inputs.as_targets(y, len(table))
+        zeros = absent == "zero" or (absent == "auto" and bool((values == 1).all()))
+    weights = as_numbers(values, scale)
+    distinct = pairs[:, 0] != pairs[:, 1]
+    pairs, weights = pairs[distinct], weights[distinct]
+    if len(pairs) == 0:
+        raise ValueError("The graph has no edge between two different nodes.")
+    if not directed:
+        if _is_mirrored(pairs, weights, len(nodes)):  # Each pair was written twice but seen once.
+            upper = pairs[:, 0] < pairs[:, 1]
+            pairs, weights = pairs[upper], weights[upper]
+        pairs = np.sort(pairs, axis=1)
+    edges = Edges(nodes, pairs.astype(np.int32), weights, bool(directed), zeros)
+    return _once_each(edges) if zeros else edges
+
+
+def _is_adjacency(X: Any) -> bool:
+    shape = np.shape(X) if not sparse.issparse(X) else X.shape
+    if len(shape) != 2 or shape[0] != shape[1]:
+        return False
+    # Two edges make a square table too.
+    return (
+        shape[0] != 2
+        or sparse.issparse(X)
+        or all(map(pd.api.types.is_float_dtype, inputs.as_table(X).dtypes))
+    )
+
+
+def _matrix_entries(X: Any) -> tuple[pd.Index, Integers, np.ndarray]:
+    nodes: pd.Index = pd.RangeIndex(np.shape(X)[0])
+    if sparse.issparse(X):
+        X = sparse.csr_array(X, copy=True)
+        X.sum_duplicates()
+    elif isinstance(X, pd.DataFrame):
+        if set(X.index) == set(X.columns):
+            X = X[X.index]
+        elif not isinstance(X.index, pd.RangeIndex) and list(map(str, X.index)) != list(
+            map(str, X.columns)
+        ):
+            raise ValueError(
+                "An adjacency matrix needs the same nodes in its index and its columns."
+            )
+        nodes = X.columns if isinstance(X.index, pd.RangeIndex) else X.index
+        X = inputs.as_table(X).to_numpy()
+    ids, values = inputs.matrix_entries(X)
+    return nodes, ids.to_numpy(), values
+
+
+def _lists_only_links(X: Any, values: np.ndarray) -> bool:
+    """Whether a matrix's unlisted pairs are zeros. NaN, or a stored zero, shows that they are not."""
+    if not sparse.issparse(X):
+        return len(values) == np.size(X)
+    if (values == 0).any():
+        return False
+    if (values != 1).any():
+        raise ValueError(
+            "The pairs that this weighted sparse matrix leaves out could be zeros or unknown; "
+            "set absent to 'zero' or 'missing'."
+        )
+    return True
+
+
+def _is_mirrored(pairs: Integers, weights: np.ndarray, n: int) -> bool:
+    """Whether the list holds each edge in both directions, with the same weight."""
+    forwards, backwards = pairs[:, 0] < pairs[:, 1], pairs[:, 0] > pairs[:, 1]
+    if forwards.sum() != backwards.sum():
+        return False
+    sides = []
+    for side in forwards, backwards:
+        keys = pairs[side].min(axis=1).astype(np.int64) * n + pairs[side].max(axis=1)
+        values = as_numbers(weights[side])
+        order = np.lexsort((values, keys))
+        sides.append((keys[order], values[order]))
+    return np.array_equal(sides[0][0], sides[1][0]) and np.allclose(
+        sides[0][1], sides[1][1], atol=0
+    )
+
+
+def _once_each(edges: Edges) -> Edges:
+    """The non-zero pairs in sorted order; one listed several times gets its mean weight."""
+    keys, firsts, groups = np.unique(
+        edges.keys(edges.pairs), return_index=True, return_inverse=True
+    )
+    weights = np.bincount(groups, edges.weights, len(keys)) / np.bincount(groups)
+    return replace(edges, pairs=edges.pairs[firsts][weights != 0], weights=weights[weights != 0])

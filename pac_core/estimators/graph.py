@@ -1,0 +1,206 @@
+"""Graphs and other pairwise data: `GraphClustering`."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from pac_core.arrays import Floats, Integers
+from pac_core.bounds.costs import label_cost, open_table_cost
+from pac_core.bounds.evidence import Evidence, GibbsEvidence
+from pac_core.estimators import grids, inputs
+from pac_core.estimators.clusters import GridModel
+from pac_core.estimators.edges import MAX_PAIRS, ZEROS_PER_EDGE, Edges, read_edges
+from pac_core.estimators.faces import Regressor
+from pac_core.estimators.training import SELECTION_DELTA, Trainer, base_settings, warn_if_unfinished
+from pac_core.solvers.descent import Fit
+from pac_core.solvers.graph import Graph, descend_graph, graph_start
+from pac_core.solvers.model import Grid, cell_counts
+from pac_core.solvers.observations import Observations
+from pac_core.solvers.search import Solver
+from pac_core.solvers.settings import Settings
+from pac_core.solvers.starts import DEFAULT_CLUSTERS, usable_sizes
+from pac_core.solvers.threads import using_threads
+
+ASSUMPTION = "Each new pair is of two different nodes of this graph."
+
+# Of a graph too large to list, this many pairs are held out, but at most `holdout_fraction`.
+HELD_OUT_PAIRS = 200_000
+
+
+class GraphClustering(Regressor, GridModel):
+    """Cluster a graph's nodes so as to predict its weights, with a bound on the error.
+
+    The model is q(w|i, j) = sum over clusters of q(w|a, b) q(a|i) q(b|j), with one table for both
+    ends. Self-loops are ignored. Other parameters are those of `CoClusterRegressor`.
+
+    Parameters
+    ----------
+    n_clusters : int or None
+        The clusters to start from; those the data do not support are merged.
+    directed : bool or None
+        None takes an edge list as undirected, and a matrix as undirected if it is symmetric.
+    absent : "auto", "missing" or "zero"
+        What a pair that is not listed is. "auto" takes it as zero in an unweighted graph, and as
+        missing in a weighted edge list. In a dense matrix, NaN is missing and 0 is zero.
+    certify : "sample" or "holdout"
+        A graph whose zeros are too many to list is always certified by hold-out.
+
+    Attributes
+    ----------
+    labels_ : array
+        Each node's most probable cluster, in the order of `nodes_`.
+    n_clusters_ : int
+
+    Examples
+    --------
+    >>> cliques = np.kron(np.eye(3), np.ones((8, 8)))
+    >>> GraphClustering().fit(cliques).n_clusters_
+    3
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        directed: bool | None = None,
+        absent: str = "auto",
+        beta: float | str = "validation",
+        loss: str = "quadratic",
+        predictor: str = "mean",
+        scale: tuple[float, float] | None = None,
+        certify: str = "sample",
+        holdout_fraction: float = 0.2,
+        n_init: int = 1,
+        max_iter: int = 300,
+        tol: float = 1e-3,
+        random_state: Any = 0,
+    ) -> None:
+        self._store(locals())
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit to two columns of nodes with any weights in `y`, or to an adjacency matrix."""
+        self._forget()
+        inputs.check_choice("certify", self.certify, ("sample", "holdout"))
+        edges = read_edges(X, y, self.directed, self.absent, self.scale)
+        is_list = isinstance(X, pd.DataFrame) and X.shape[1] == 2 and len(X) != 2
+        self.columns_ = X.columns.tolist() if is_list else ["source", "target"]
+        if is_list:
+            inputs.checked_table(self, X, fitting=True)
+        self.ids_, self.n_features_in_ = [edges.nodes] * 2, 2
+        self.directed_, self.absent_ = edges.directed, "zero" if edges.zeros else "missing"
+        with using_threads(None):
+            self.evidence_ = self._fit_edges(edges, inputs.seed_from(self.random_state))
+        return self
+
+    def fit_matrix(self, matrix: Any) -> Self:
+        return self.fit(matrix if not isinstance(matrix, np.ndarray) else matrix.astype(float))
+
+    def fit_predict(self, X: Any, y: Any = None) -> Integers:
+        return self.fit(X, y).labels_
+
+    @property
+    def nodes_(self) -> pd.Index:
+        return self.ids_[0]
+
+    @property
+    def labels_(self) -> Integers:
+        return self.clusters().to_numpy()
+
+    @property
+    def n_clusters_(self) -> Any:
+        return self.grid_.n_clusters[0]
+
+    def _fit_edges(self, edges: Edges, seed: int) -> Evidence:
+        if edges.zeros and edges.n_pairs > max(MAX_PAIRS, (1 + ZEROS_PER_EDGE) * len(edges.pairs)):
+            return self._fit_sparse(edges, seed)
+        pairs = edges.all_pairs() if edges.zeros else edges.pairs
+        weights = edges.weights_of(pairs) if edges.zeros else edges.weights
+        self.n_samples_ = len(pairs)
+        if self.certify == "sample":
+            data, grid = self._train(pairs, weights, seed)
+            return self._evidence(grid, data, seed)
+        fitting, held = self._set_aside(len(pairs), seed)
+        self._train(pairs[fitting], weights[fitting], seed)
+        return self._score_pairs(pairs[held], weights[held])
+
+    def _fit_sparse(self, edges: Edges, seed: int) -> Evidence:
+        """Cluster on the edges and a sample of the zeros, then label the cells for all the zeros."""
+        if (self.loss, self.predictor) != ("quadratic", "mean"):
+            raise ValueError(
+                "A large graph whose unlisted pairs are zeros needs the default loss and predictor."
+            )
+        rng = np.random.default_rng(seed)
+        share = inputs.check_fraction(self.holdout_fraction)
+        held = edges.random_pairs(max(1, min(HELD_OUT_PAIRS, int(share * edges.n_pairs))), rng)
+        sample, stands_for = edges.sample_of_zeros(rng, without=held)
+        self.n_samples_ = edges.n_pairs
+        data, grid = self._train(sample.pairs, sample.weights, seed)
+
+        counts = self._counts(data, grid)
+        if len(zeros := np.flatnonzero(sample.weights == 0)):
+            counts += (stands_for - 1) * self._counts(data.take(zeros), grid)
+        self.cell_counts_ = counts
+        # The frequencies' mean is the cell's mean, which no single level could be.
+        self.grid_ = replace(self.grid_, labels=grids.cell_chances(counts))
+        return self._score_pairs(held, edges.weights_of(held))
+
+    def _train(self, pairs: Integers, weights: Floats, seed: int) -> tuple[Observations, Grid]:
+        self.target_ = self._make_target(weights)
+        data = self._observations(pairs, self.target_.outcomes(weights))
+        asked = (
+            DEFAULT_CLUSTERS
+            if self.n_clusters is None
+            else inputs.check_count("n_clusters", self.n_clusters)
+        )
+        size = usable_sizes(data.shape, (asked, asked))[0]
+        settings = base_settings(self, data, self.target_.loss)
+        trainer: Trainer[Fit] = Trainer(
+            lambda sample: _solver(Graph.of(sample, self.directed_), size, settings),
+            self._validation_loss,
+            lambda fit, sample: (
+                self._evidence(fit.grid, sample, seed)
+                .certificate(SELECTION_DELTA, gibbs=True)
+                .bound
+            ),
+        )
+        fit, self.path_ = trainer.train(data, self.beta, settings.beta, self.n_init, seed)
+        warn_if_unfinished(fit.converged)
+        self.beta_, self.n_iter_, self.objective_ = fit.beta, len(fit.history), fit.objective
+        self.grid_, self.cell_counts_ = (
+            grids.with_unseen_rows(fit.grid),
+            self._counts(data, fit.grid),
+        )
+        return data, fit.grid
+
+    def _counts(self, data: Observations, grid: Grid) -> Floats:
+        counts = cell_counts(data, grid.tables)
+        return counts if self.directed_ else (counts + counts.mT) / 2
+
+    def _evidence(self, grid: Grid, data: Observations, seed: int) -> GibbsEvidence:
+        labels = (
+            grid.labels if self.directed_ else grid.labels[:, *np.triu_indices(grid.n_clusters[0])]
+        )
+        costs = {"table of nodes": open_table_cost(grid.tables[0]), "labels": label_cost(labels)}
+        evidence = grids.sample_evidence(
+            self.target_, data, grid.confusion(data), grid.distribution, costs, seed
+        )
+        return replace(evidence, assumptions=(*evidence.assumptions, ASSUMPTION))
+
+    def _score_pairs(self, pairs: Integers, weights: Floats) -> Evidence:
+        table = pd.DataFrame({end: self.nodes_[codes] for end, codes in enumerate(pairs.T)})
+        evidence = self._score_held_out(table, weights)
+        return replace(evidence, assumptions=(*evidence.assumptions, ASSUMPTION))
+
+
+def _solver(graph: Graph, n_clusters: int, settings: Settings) -> Solver[Fit]:
+    def solve(beta: float, start: Fit | int) -> Fit:
+        table = (
+            start.grid.tables[0]
+            if isinstance(start, Fit)
+            else graph_start(graph, n_clusters, start)
+        )
+        return descend_graph(graph, table, replace(settings, beta=beta))
+
+    return solve

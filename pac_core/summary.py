@@ -1,0 +1,66 @@
+"""A fitted model in plain values, for people and for scripts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+N_TYPICAL = 8
+
+
+def summarise(model: Any, delta: float = 0.05) -> dict[str, Any]:
+    """Its kind, size and certificate. `certificate` is None if it has none, with the reason."""
+    summary: dict[str, Any] = {"model": type(model).__name__}
+    if hasattr(model, "columns_"):
+        summary["observations"] = model.n_samples_
+        summary["columns"] = model._names()
+    if hasattr(model, "clusters"):
+        summary["distinct_ids"] = [len(ids) for ids in model.ids_]
+        summary["clusters_asked"] = "automatic" if model.n_clusters is None else model.n_clusters
+        summary["clusters_used"] = model.n_clusters_
+    for name, key in [
+        ("beta_", "beta"),
+        ("shape_", "tree"),
+        ("directed_", "directed"),
+        ("absent_", "unlisted_pairs"),
+    ]:
+        if hasattr(model, name):
+            value = getattr(model, name)
+            summary[key] = "infinite" if key == "beta" and np.isinf(value) else value
+    if model.evidence_ is None:
+        return summary | {"certificate": None, "why_no_certificate": model._why_uncertified()}
+    return summary | {"certificate": model.certificate(delta)}
+
+
+def facts(summary: Mapping[str, Any]) -> dict[str, str]:
+    """Everything in a summary but the certificate, as words."""
+
+    def words(key: str, value: Any) -> str:
+        if isinstance(value, list | tuple) and key != "tree":
+            return (" x " if key.startswith("clusters") else ", ").join(
+                words(key, part) for part in value
+            )
+        if isinstance(value, float):
+            return f"{value:,.0f}" if key == "observations" else f"{value:.3g}"
+        return f"{value:,}" if type(value) is int else "automatic" if value is None else str(value)
+
+    return {
+        key.replace("_", " ").capitalize(): words(key, value)
+        for key, value in summary.items()
+        if key != "certificate"
+    }
+
+
+def typical_members(model: Any, axis: int = 1, n: int = N_TYPICAL) -> dict[int, list[Any]]:
+    """Each cluster's best-known ids: those most surely in it, weighted by how often they occur."""
+    if hasattr(model, "top_values"):
+        return dict(model.top_values(axis, n))
+    memberships = model.memberships(axis)
+    weights = memberships.max(axis=1) ** 2
+    if (rated := getattr(model, "rated_", None)) is not None and axis == 1:
+        weights *= np.bincount(rated.indices, minlength=len(weights))
+    ordered = model.clusters(axis).iloc[np.argsort(-weights.to_numpy(), kind="stable")]
+    return {
+        int(part.iloc[0]): part.index[:n].tolist()
+        for _, part in ordered.groupby(ordered.to_numpy())
+    }

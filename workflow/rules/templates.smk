@@ -1,0 +1,29 @@
+# Two rules for experiments to inherit from; docs/workflow.md shows how.
+
+
+rule run_trial:
+    output:
+        f"{RESULTS}/trials/template/{{split}}.rows",
+    log:
+        f"{LOGS}/trials/template/{{split}}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        call=None,
+        code=digest("run_trial.py"),
+    script:
+        "../scripts/run_trial.py"
+
+
+rule summarise:
+    output:
+        f"{RESULTS}/tables/template.csv",
+    log:
+        f"{LOGS}/template.log",
+    conda:
+        ENVIRONMENT
+    params:
+        call=None,
+        code=digest("summarise.py"),
+    script:
+        "../scripts/summarise.py"

@@ -1,0 +1,24 @@
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from pac_core import archive
+from pac_core.data.datasets import load
+from pac_core.data.split import Split
+from pac_core.workflow.jobs import log_to
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+log_to(snakemake.log[0])
+wildcards, call = dict(snakemake.wildcards.items()), snakemake.params.call
+dataset, split = wildcards.pop("dataset", None), int(wildcards.pop("split"))
+if path := snakemake.input.get("split"):
+    data = Split.load(path)
+else:
+    folder = snakemake.input.get("source")
+    data = dataset and load(dataset, Path(folder) if folder else None)
+rows = resolve_name(call["function"])(data, split, **wildcards, **call["arguments"])
+archive.write(
+    snakemake.output[0], {}, [{"dataset": dataset, "split": split, **row} for row in rows]
+)
