@@ -1,0 +1,196 @@
+"""`CoClusterEnsemble`, the most accurate rating predictor."""
+
+import copy
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from pac_core.arrays import Floats, Integers
+from pac_core.estimators import inputs
+from pac_core.estimators.ensemble_components import arrange_components
+from pac_core.estimators.recommending import Recommender
+from pac_core.estimators.targets import NumericTarget, Target
+from pac_core.estimators.vocabulary import UNKNOWN, extend_ids, flag_unknown, look_up
+from pac_core.solvers.ensemble_model import MAX_CLUSTERS, Ensemble
+from pac_core.solvers.ensemble_newcomers import with_newcomers
+
+BEST_PREDICTORS = {"absolute": "median", "quadratic": "mean"}
+
+
+class CoClusterEnsemble(Recommender):
+    """Predict ratings from a sum of small co-clusterings, with a hold-out bound on the error.
+
+    A user's and an item's offsets, and one cell of each component, add up to a score that the
+    user's own thresholds cut into ratings. Who rated what sets the prior of each id's clusters.
+    The model is a posterior mean, found by sampling; docs/ensemble.md has the details.
+
+    Parameters
+    ----------
+    n_clusters : int or (int, int)
+        The clusters of users and of items in each component.
+    n_components : int
+    loss : "absolute" or "quadratic"
+        What the certificate bounds. The fit is the same for both.
+    predictor : "median", "mean", "gibbs" or None
+        What `predict` returns of q(y|x). None is the median or the mean, as suits the loss.
+    scale : (float, float) or None
+        The lowest and highest possible rating. None reads them from the training data.
+    certify : "holdout" or "none"
+        "holdout" keeps `holdout_fraction` of the rows out of the fit, and scores it on them.
+        "none" trains on everything and gives no certificate.
+    holdout_fraction : float
+    n_iter : int
+        Sweeps of the sampler. Time is proportional to this, the components and the ratings.
+    random_state
+        As in scikit-learn.
+
+    Attributes
+    ----------
+    n_clusters_ : (int, int)
+        The clusters in each component, which are never more than the ids.
+    ids_ : list of Index
+        The users and the items that the fit saw.
+
+    Examples
+    --------
+    >>> X = [(user, item) for user in "abcdef" for item in range(10)]
+    >>> y = [5 if item < 5 else 1 for _, item in X]
+    >>> CoClusterEnsemble().fit(X, y).predict([("a", 0), ("a", 9)])
+    array([5., 1.])
+    """
+
+    ensemble_: Ensemble
+    cell_means_: Floats
+
+    def __init__(
+        self,
+        n_clusters: int | tuple[int, int] = 4,
+        *,
+        n_components: int = 32,
+        loss: str = "absolute",
+        predictor: str | None = None,
+        scale: tuple[float, float] | None = None,
+        certify: str = "holdout",
+        holdout_fraction: float = 0.05,
+        n_iter: int = 150,
+        random_state: Any = 0,
+    ) -> None:
+        self._store(locals())
+
+    @property
+    def n_clusters_(self) -> tuple[int, ...]:
+        return self.cell_means_.shape[1:]
+
+    def memberships(self, axis: int | str = 0, component: int = 0) -> pd.DataFrame:
+        """q(cluster | id) for an id column. Components are numbered from the strongest."""
+        axis = self._axis(axis)
+        table = self.ensemble_.tables(self._component(component))[axis][:-1]
+        index = self.ids_[axis].rename(self._name(axis))
+        return pd.DataFrame(table, index).rename_axis(columns="cluster")
+
+    def clusters(self, axis: int | str = 0, component: int = 0) -> pd.Series:
+        """Each id's most probable cluster in a component."""
+        return self.memberships(axis, component).idxmax(axis=1).rename("cluster")
+
+    def cell_table(self, component: int = 0) -> pd.DataFrame:
+        """The mean training rating in each cell of a component, a row for each user cluster."""
+        component = self._component(component)
+        return self._cell_frame(self.cell_means_[component])
+
+    def assign(self, ratings: Mapping[Any, float] | pd.Series, component: int = 0) -> pd.Series:
+        """A new user's memberships from their ratings, item by item, with no refit."""
+        component, ratings = self._component(component), pd.Series(ratings)
+        row = self.ensemble_.tables(component)[0][-1]
+        if len(ratings):
+            extended = self._extended(np.zeros(len(ratings), int), ratings.index, ratings)
+            row = extended.tables(component)[0][-2]
+        return pd.Series(row, name="membership").rename_axis("cluster")
+
+    def fold_in(self, X: Any, y: Any) -> Self:
+        """A copy that also knows the new users in X, from their ratings y, and has no certificate.
+
+        Only their ratings place them, not which items they chose, so a refit is more accurate.
+        """
+        known = self._codes(X, flag=False)[:, 0] != UNKNOWN
+        table = inputs.as_table(X)
+        users, items = (column for _, column in table.items())
+        if known.any():
+            user = users[known].tolist()[0]
+            raise ValueError(f"The user {user!r} is not new; refit to update them.")
+        model = copy.copy(self)
+        model.ids_, model.evidence_ = [extend_ids(self.ids_[0], users), self.ids_[1]], None
+        newcomers = look_up(model.ids_[0], users) - len(self.ids_[0])
+        model.ensemble_ = self._extended(newcomers, items, y)
+        model._remember_rated(table, earlier=self.rated_)
+        return model
+
+    def _extended(self, users: Integers, items: Any, y: Any) -> Ensemble:
+        codes = look_up(self.ids_[1], items)
+        flag_unknown(self.ids_[1], items, codes, self.columns_[1])
+        ratings = self._checked_targets(inputs.as_targets(y, len(users)))
+        return with_newcomers(self.ensemble_, users, codes, self.target_.outcomes(ratings))
+
+    def _fit(self, table: pd.DataFrame, y: np.ndarray, seed: int) -> Any:
+        from pac_core.solvers.ensemble_sampler import sample_ensemble  # Only fitting needs Numba.
+
+        if table.shape[1] != 2:
+            raise ValueError(
+                f"CoClusterEnsemble needs two id columns, users and items, not {table.shape[1]}. "
+                "CoClusterRegressor takes any number."
+            )
+        inputs.check_choice("certify", self.certify, ("holdout", "none"))
+        n_components = inputs.check_count("n_components", self.n_components)
+        n_sweeps = inputs.check_count("n_iter", self.n_iter)
+        fitting, held = (
+            self._set_aside(len(y), seed) if self.certify == "holdout" else (slice(None), None)
+        )
+        data = self._learn(table.iloc[fitting], y[fitting])
+        # The sampler must not replay the random numbers that chose the held-out rows.
+        sampled = sample_ensemble(data, n_components, self._sizes(), n_sweeps, seed + 1)
+        self.ensemble_, self.cell_means_ = arrange_components(sampled, data, self.target_.levels)
+        self._remember_rated(table)
+        return None if held is None else self._score_held_out(table.iloc[held], y[held])
+
+    def _sizes(self) -> tuple[int, int]:
+        asked = self.n_clusters if np.ndim(self.n_clusters) else [self.n_clusters] * 2
+        sizes = [inputs.check_count("n_clusters", size) for size in asked]
+        if len(sizes) != 2 or max(sizes) > MAX_CLUSTERS:
+            raise ValueError(
+                f"n_clusters must be one or two numbers up to {MAX_CLUSTERS}, not {asked!r}."
+            )
+        return min(sizes[0], len(self.ids_[0])), min(sizes[1], len(self.ids_[1]))
+
+    def _make_target(self, y: np.ndarray) -> Target:
+        inputs.check_choice("loss", self.loss, tuple(BEST_PREDICTORS))
+        predictor = BEST_PREDICTORS[self.loss] if self.predictor is None else self.predictor
+        # The quadratic loss's finer levels are for point labels; a distribution needs none.
+        target = NumericTarget.of(y, "absolute", predictor, self.scale)
+        return replace(target, loss_name=self.loss)
+
+    def _component(self, component: Any) -> int:
+        check_is_fitted(self)
+        count = len(self.cell_means_)
+        if not (isinstance(component, int | np.integer) and 0 <= component < count):
+            raise ValueError(f"component must be from 0 to {count - 1}, not {component!r}.")
+        return int(component)
+
+    def _distribution(self, codes: Integers) -> Floats:
+        return self.ensemble_.distribution(codes)
+
+    def _scorer(self, items: Integers) -> Callable[[Integers], Floats]:
+        return self.ensemble_.mean_ratings(items, self.target_.levels)
+
+    def _why_uncertified(self) -> str:
+        if self.certify == "none":
+            return 'This model was trained on every row; certify="holdout" gives a certificate.'
+        return super()._why_uncertified()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = True  # Real-valued features are all distinct ids.
+        return tags

@@ -1,0 +1,81 @@
+"""What an id's place in the who-rated-what matrix says about its clusters and its offset."""
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+from scipy.special import softmax
+
+from pac_core.arrays import Floats, Integers
+
+N_DIRECTIONS = 20
+POWER_ITERATIONS = 4
+
+# Partners that nearly everyone has say less about an id.
+POPULARITY_DISCOUNT = 0.25
+
+# The prior precisions of the two regressions' coefficients.
+CLUSTER_RIDGE = 3.0
+OFFSET_RIDGE = 100.0
+
+
+def habits(
+    ids: Integers, partners: Integers, shape: tuple[int, int], rng: np.random.Generator
+) -> Floats:
+    """A column for each id: a constant, its activity, and its leading singular coordinates."""
+    counts = np.bincount(ids, minlength=shape[0])
+    popularity = np.bincount(partners, minlength=shape[1])
+    pairs = csr_array((np.ones(len(ids)), (ids, partners)), shape=shape)
+    pairs = (
+        diags_array((counts + 1.0) ** -0.5)
+        @ pairs
+        @ diags_array((popularity + 1.0) ** -POPULARITY_DISCOUNT)
+    )
+    basis = rng.standard_normal((shape[0], min(N_DIRECTIONS + 10, *shape)))
+    for _ in range(POWER_ITERATIONS):
+        basis = np.linalg.qr(pairs @ (pairs.T @ basis))[0]
+    _, strengths, rotation = np.linalg.svd(pairs.T @ basis, full_matrices=False)
+    # The first direction is mere activity, so the second sets the unit, unless it is negligible.
+    unit = max(strengths[1], strengths[0] / 10) / np.sqrt(shape[0])
+    coordinates = (rotation @ basis.T * strengths[:, None])[:N_DIRECTIONS] / unit
+    activity = np.log1p(counts)
+    features = np.vstack([activity / activity.std(), coordinates])
+    centred = features - features.mean(axis=1, keepdims=True)
+    return np.vstack([np.ones(shape[0]), centred]).astype(np.float32)
+
+
+class ClusterPrior:
+    """A multinomial logit from habits to each component's clusters: `logits[component, c, x]`."""
+
+    def __init__(self, features: Floats, n_components: int, n_clusters: int) -> None:
+        self.features = features
+        self.coefficients = np.zeros((n_components * n_clusters, len(features)), np.float32)
+        self.logits = np.zeros((n_components, n_clusters, features.shape[1]), np.float32)
+        # No multinomial logit curves more than this, so one step size is always stable.
+        curvature = features.astype(float) @ features.T / 2 + CLUSTER_RIDGE * np.eye(len(features))
+        self.step = np.linalg.inv(curvature)
+        self.noise = np.linalg.cholesky(2 * self.step).T
+
+    def update(self, labels: Integers, rng: np.random.Generator) -> None:
+        """One preconditioned Langevin step on the coefficients."""
+        chosen = labels[:, None] == np.arange(self.logits.shape[1], dtype=labels.dtype)[:, None]
+        surprise = (chosen - softmax(self.logits, axis=1)).reshape(len(self.coefficients), -1)
+        gradient = surprise @ self.features.T - CLUSTER_RIDGE * self.coefficients
+        self.coefficients += gradient @ self.step + rng.standard_normal(gradient.shape) @ self.noise
+        self.logits = (self.coefficients @ self.features).reshape(self.logits.shape)
+
+
+class OffsetPrior:
+    """A linear regression from habits to offsets, which scatter about `means` with `precision`."""
+
+    def __init__(self, features: Floats) -> None:
+        self.features = features.astype(float)
+        self.gram = self.features @ self.features.T
+        self.means = np.zeros(features.shape[1], np.float32)
+        self.precision = 5.0
+
+    def update(self, offsets: Floats, rng: np.random.Generator) -> None:
+        curvature = self.precision * self.gram + OFFSET_RIDGE * np.eye(len(self.gram))
+        noise = np.linalg.cholesky(curvature) @ rng.standard_normal(len(curvature))
+        coefficients = np.linalg.solve(curvature, self.precision * self.features @ offsets + noise)
+        self.means = (coefficients @ self.features).astype(np.float32)
+        scatter = float(np.square(offsets - self.means).sum())
+        self.precision = rng.gamma(1 + len(offsets) / 2) / (0.1 + scatter / 2)
