@@ -14,6 +14,7 @@ sweep:
   betas: [0.00390625, 0.0078125, 0.015625, 0.03125, 0.0625, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16]
   seeds: 10
   seeds_per_job: 10
+  splits_per_job: 5
   validation_seeds: 3
   mdl_sizes: [13x6]
 
@@ -42,9 +43,19 @@ graphs:
   datasets: [planetlab, email-eu-core]
   peers: [spectral clustering, Louvain, low-rank factorisation]
 
+trees:
+  datasets: [splice, mushroom, nursery]
+
 tensors:
   observations: [250, 500, 1000, 2000, 4000, 16000]
 
 factorisation:
   matrix: yeast
   ratings: ml-100k
+
+accuracy:
+  datasets: [ml-100k, ml-latest-small, ml-1m-pmf]
+  fewer_splits: {ml-1m-pmf: 2}
+  ours: [ensemble, quick_ensemble, regressor, constant]
+  peers: [coclustering, svd, svdpp, knn, mmsbm, myfm, myfm_implicit]
+  fewer_peers: {ml-latest-small: [svd], ml-1m-pmf: [svd]}

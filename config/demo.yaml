@@ -32,9 +32,17 @@ graphs:
   datasets: [generated-latencies, generated-graph]
   peers: [spectral clustering, low-rank factorisation]
 
+trees:
+  datasets: [generated-small]
+
 tensors:
   observations: [250, 1000, 4000]
 
 factorisation:
   matrix: generated-matrix
   ratings: generated-ratings
+
+accuracy:
+  datasets: [generated-ratings]
+  ours: [ensemble, constant]
+  peers: []

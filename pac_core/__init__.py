@@ -9,9 +9,12 @@ if TYPE_CHECKING:
     from pac_core.estimators.cocluster import CoClusterClassifier as CoClusterClassifier
     from pac_core.estimators.cocluster import CoClusterRegressor as CoClusterRegressor
     from pac_core.estimators.density import CoClusterDensity as CoClusterDensity
+    from pac_core.estimators.ensemble import CoClusterEnsemble as CoClusterEnsemble
     from pac_core.estimators.graph import GraphClustering as GraphClustering
     from pac_core.estimators.ranking import BoundFeatureSelector as BoundFeatureSelector
     from pac_core.estimators.ranking import rank_features as rank_features
+    from pac_core.estimators.tree_classifier import ClusterTreeClassifier as ClusterTreeClassifier
+    from pac_core.estimators.tree_density import ClusterTreeDensity as ClusterTreeDensity
     from pac_core.estimators.vocabulary import UnknownIdWarning as UnknownIdWarning
     from pac_core.report import write_report as write_report
     from pac_core.storage import load as load
@@ -20,9 +23,12 @@ if TYPE_CHECKING:
 _MODULES = {
     "BoundFeatureSelector": "estimators.ranking",
     "Certificate": "bounds.certificate",
+    "ClusterTreeClassifier": "estimators.tree_classifier",
+    "ClusterTreeDensity": "estimators.tree_density",
     "CoClusterClassifier": "estimators.cocluster",
     "CoClusterDensity": "estimators.density",
     "GraphClustering": "estimators.graph",
+    "CoClusterEnsemble": "estimators.ensemble",
     "CoClusterRegressor": "estimators.cocluster",
     "UnknownIdWarning": "estimators.vocabulary",
     "holdout_certificate": "bounds.holdout",

@@ -19,7 +19,7 @@ MOST_CLUSTERS_LISTED = 100
 
 CAPTIONS = {
     "tree": "The fitted tree, with the information that each edge carries.",
-    "matrix": "The data with rows and columns sorted by cluster. Blocks of one colour are what the model found.",
+    "matrix": "The data sorted by cluster. Blocks of one colour are what the model found.",
     "cells": "The model's value for each combination of clusters.",
     "selection": "The candidates tried, all on training data.",
     "ranking": "Each feature's bound on the loss of predicting from it alone.",

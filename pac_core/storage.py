@@ -15,10 +15,13 @@ from pac_core.bounds.density import DensityEvidence, NodeTerm
 from pac_core.bounds.evidence import GibbsEvidence, HoldoutEvidence
 from pac_core.data.scale import Scale
 from pac_core.estimators.base import Certified
+from pac_core.estimators.binning import Binning
 from pac_core.estimators.targets import ClassTarget, NumericTarget
+from pac_core.solvers.ensemble_model import Ensemble, Profiles
 from pac_core.solvers.factor_form import FactorForm
 from pac_core.solvers.model import Grid
 from pac_core.solvers.sequential import Partition
+from pac_core.solvers.tree import Node
 
 FORMAT = "pac-core model"
 VERSION = 1
@@ -26,6 +29,8 @@ VERSION = 1
 RECORDS = {
     record.__name__: record
     for record in (
+        Binning,
+        Node,
         ClassTarget,
         GibbsEvidence,
         Grid,
@@ -33,6 +38,8 @@ RECORDS = {
         NumericTarget,
         Scale,
         DensityEvidence,
+        Ensemble,
+        Profiles,
         FactorForm,
         NodeTerm,
         Partition,

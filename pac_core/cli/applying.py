@@ -59,9 +59,7 @@ def score(options: SimpleNamespace) -> None:
 def recommend(options: SimpleNamespace) -> None:
     model = load(options.model)
     if not hasattr(model, "recommend"):
-        raise ValueError(
-            f"{options.model} is a {type(model).__name__}; only a regressor or an ensemble recommends."
-        )
+        raise ValueError(f"{options.model} is a {type(model).__name__}, which does not recommend.")
     users = None
     if options.file:
         file, names = loading.open_for(model, options)

@@ -1,6 +1,7 @@
 """The commands that learn from a file: fit and rank."""
 
 import json
+import warnings
 from types import SimpleNamespace
 from typing import Any
 
@@ -115,6 +116,10 @@ def _read_rows(
     if kind is None:
         is_number = options.loss != "zero_one" and file.is_numeric(target)
         kind = "regressor" if is_number else "classifier" if len(names) <= MOST_AXES else "tree"
+    pair = None if options.ids or kind.startswith("tree") else file.users_and_items(names)
+    if pair and (unused := [name for name in names if name not in pair]):
+        warnings.warn(f"{', '.join(unused)} not used; choose columns with --ids.", stacklevel=1)
+    names = pair or names
     most = {"graph": 2, "ensemble": 2}.get(kind, MOST_AXES)
     if len(names) > most and not options.ids and not kind.startswith("tree"):
         raise InputError(

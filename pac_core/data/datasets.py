@@ -44,6 +44,8 @@ def own_split(spec: Mapping[str, Any], number: int, is_ratings: bool) -> Split:
     columns = [file.find(name) for name in named] or file.other_columns(
         target, at_least=2 if is_ratings else len(file.names)
     )
+    if is_ratings and not named:
+        columns = file.users_and_items(columns) or columns
     if target in columns or not columns or (is_ratings and len(columns) != 2):
         needed = "two id columns" if is_ratings else "features"
         raise InputError(f"{file.path}: list the {needed} under `columns`, without the target.")

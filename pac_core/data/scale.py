@@ -35,7 +35,7 @@ class Scale:
 
     @classmethod
     def covering(cls, targets: Floats, fine: bool = False) -> "Scale":
-        """The coarsest round scale that holds every target exactly, else the finest that spans them.
+        """The coarsest round scale that holds every target, else the finest that spans them.
 
         `fine` asks for the finest in any case, for labels that are means and not medians. Targets
         with a long tail get levels at their quantiles.

@@ -13,6 +13,8 @@ from pac_core.data.layout import name_key
 TIME_COLUMN = re.compile(
     r"(.*(timestamp|datetime|unixtime))|time|date|ts|(created|rated|updated)(at|on)?"
 )
+USERS = re.compile(r"(user|customer|viewer|member|reviewer)(id)?|uid")
+ITEMS = re.compile(r"(item|movie|film|product|book|song)(id)?|iid|isbn")
 MISSING_MARKS = ["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"]
 
 
@@ -23,13 +25,16 @@ class InputError(ValueError):
 def as_text(column: pd.Series) -> pd.Series:
     """Cells as trimmed text, with 7.0 from a numeric cell written 7 and a blank as ""."""
     if isinstance(column.dtype, pd.StringDtype):
-        return column.fillna("").str.strip()
+        text = column.fillna("").str.strip()
+        # macOS writes an accent as a separate character.
+        return text if text.str.isascii().all() else text.str.normalize("NFC")
     codes, values = pd.factorize(column)
     texts = [
         str(int(v)) if isinstance(v, float) and v.is_integer() else str(v).strip()
         for v in values.tolist()
     ]
-    return pd.Series(pd.array([*texts, ""], dtype="str")[codes], column.index, name=column.name)
+    distinct = as_text(pd.Series([*texts, ""], dtype="str"))
+    return pd.Series(distinct.array[codes], column.index, name=column.name)
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,13 @@ class TableFile:
         if len(others) - len(spare) > at_least:
             spare += [name for name in others if name not in spare and self._is_row_number(name)]
         return [name for name in others if name not in spare[: max(0, len(others) - at_least)]]
+
+    def users_and_items(self, names: Sequence[str]) -> list[str] | None:
+        """The one column named like users and the one named like items, if there are such."""
+        found = [
+            [name for name in names if kind.fullmatch(name_key(name))] for kind in (USERS, ITEMS)
+        ]
+        return [part[0] for part in found] if all(len(part) == 1 for part in found) else None
 
     def ids(self, names: Sequence[object], blanks: bool = False) -> pd.DataFrame:
         """These columns as text, so that 007, 7 and NA are three ids."""
@@ -178,9 +190,10 @@ class TableFile:
 
 
 def _plain_digits(text: pd.Series) -> pd.Series:
-    """Without a typeset minus, or spaces and apostrophes between thousands."""
-    text = text.str.replace("\N{MINUS SIGN}", "-")
-    return text.str.replace("[' \xa0\u202f]([0-9]{3})", r"\1", regex=True)
+    """With ASCII digits and minus, and no spaces and apostrophes between thousands."""
+    if not text.str.isascii().all():
+        text = text.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
+    return text.str.replace("[' ]([0-9]{3})", r"\1", regex=True)
 
 
 def _spelling(decimal: str) -> str:

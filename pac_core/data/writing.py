@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from pac_core.files import atomic
@@ -34,16 +35,29 @@ def to_json(table: pd.DataFrame) -> str:
 
 
 def to_markdown(table: pd.DataFrame) -> str:
+    """For reading: four digits, and a column `x_sd` shown beside `x`."""
     safe = _map_text(
         table, lambda text: re.sub(r"([\\`*\[\]<>|])", r"\\\1", " ".join(text.split()))
     )
-    safe = safe.map(lambda cell: f"{cell:.3f}" if isinstance(cell, float) else str(cell))
-    return safe.to_markdown(index=False, disable_numparse=True) + "\n"
+    shown = safe.astype(object).map(_readable)
+    for name in [name for name in safe if f"{name}_sd" in safe]:
+        spreads = zip(shown[name], safe[f"{name}_sd"], strict=True)
+        shown[name] = [f"{mean} ± {_readable(sd, 2)}" if sd > 0 else mean for mean, sd in spreads]
+        del shown[f"{name}_sd"]
+    return shown.to_markdown(index=False, disable_numparse=True) + "\n"
+
+
+def _readable(cell: object, digits: int = 4) -> str:
+    if not isinstance(cell, float):
+        return "" if cell is None else str(cell)
+    if np.isnan(cell):
+        return ""
+    return np.format_float_positional(cell, digits, fractional=False, trim="-")
 
 
 def to_latex(table: pd.DataFrame) -> str:
     """Needs the booktabs package. Columns of long text wrap."""
-    widths = table.astype(str).map(len).max()
+    widths = table.map(lambda cell: len(str(cell))).max()
     columns = "".join(
         "r" if pd.api.types.is_numeric_dtype(table[name]) else "p{5.5cm}" if width > 30 else "l"
         for name, width in zip(table.columns, widths, strict=True)

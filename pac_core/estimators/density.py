@@ -31,7 +31,7 @@ POLISH = 0.01
 
 
 class CoClusterDensity(Density):
-    """The distribution of co-occurring values, such as (document, word), with a bound on its log loss.
+    """The distribution of co-occurring values, such as words, with a bound on its log loss.
 
     The model is (4.15), q(x1..xd) = q(c1..cd) q(x1|c1) ... q(xd|cd), with hard clusters from
     Algorithm 6.2. `fit` takes a matrix of counts, and `fit_events` a table of events.

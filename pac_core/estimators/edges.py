@@ -54,7 +54,7 @@ class Edges:
         return (pairs if self.directed else np.sort(pairs, axis=1)).astype(np.int32)
 
     def sample_of_zeros(self, rng: np.random.Generator, without: Integers) -> tuple["Edges", float]:
-        """The edges and some non-edges, none in `without`, and how many each non-edge stands for."""
+        """The edges and some non-edges, none in `without`, and how many each zero stands for."""
         barred = self.keys(without)
         kept = ~pd.Index(self.keys(self.pairs)).isin(barred)
         drawn = self.random_pairs(max(ZEROS_PER_EDGE * kept.sum(), 1), rng)
@@ -79,8 +79,8 @@ def read_edges(X: Any, y: Any, directed: bool | None, absent: str, scale: Any) -
         table = inputs.as_table(X)
         if table.shape[1] != 2:
             raise ValueError(
-                f"X has shape {table.shape}; a graph is a square matrix, or two columns of nodes with "
-                "any weights in y."
+                f"X has shape {table.shape}; a graph is a square matrix, or two columns of nodes "
+                "with any weights in y."
             )
         inputs.refuse_missing(table)
         codes, nodes = learn_ids(pd.concat([table.iloc[:, 0], table.iloc[:, 1]], ignore_index=True))
@@ -134,7 +134,7 @@ def _matrix_entries(X: Any) -> tuple[pd.Index, Integers, np.ndarray]:
 
 
 def _lists_only_links(X: Any, values: np.ndarray) -> bool:
-    """Whether a matrix's unlisted pairs are zeros. NaN, or a stored zero, shows that they are not."""
+    """Whether a matrix's unlisted pairs are zeros. NaN, or a stored zero, says otherwise."""
     if not sparse.issparse(X):
         return len(values) == np.size(X)
     if (values == 0).any():

@@ -126,7 +126,7 @@ class GraphClustering(Regressor, GridModel):
         return self._score_pairs(pairs[held], weights[held])
 
     def _fit_sparse(self, edges: Edges, seed: int) -> Evidence:
-        """Cluster on the edges and a sample of the zeros, then label the cells for all the zeros."""
+        """Cluster on the edges and a sample of the zeros, then label cells for all the zeros."""
         if (self.loss, self.predictor) != ("quadratic", "mean"):
             raise ValueError(
                 "A large graph whose unlisted pairs are zeros needs the default loss and predictor."

@@ -57,7 +57,7 @@ def best_priors(
 
 
 def for_bound(events: Events, partition: Partition, printed: bool) -> FactorForm:
-    """The estimator (4.34)-(4.40), smoothed for Theorem 4.4 as `printed` or for the tighter bound."""
+    """The estimator (4.34)-(4.40), smoothed for Theorem 4.4 as `printed`, or else for our bound."""
     radii = _printed_radii(events, partition) if printed else _tight_radii(events, partition)
     marginals = tuple(
         smoothed(events.marginal(axis) / events.total, epsilon)

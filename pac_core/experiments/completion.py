@@ -38,7 +38,7 @@ def squared_error(predicted: Floats, truth: Floats) -> float:
 def tuned(
     complete: Completer, settings: Iterable[Any], train: Floats, seed: int, symmetric: bool
 ) -> tuple[Floats, Any, float]:
-    """The completion under the setting that validates best, that setting, and the last fit's time."""
+    """The completion under the setting that validates best, that setting, and its fit's time."""
     fitting, checking = hide(train, 0.1, seed + 1, symmetric)
     best = min(settings, key=lambda setting: squared_error(complete(fitting, setting)[0], checking))
     (full, _), seconds = timed(partial(complete, train, best))
@@ -88,23 +88,31 @@ def nmf(matrix: Floats, rank: int) -> tuple[Floats, None]:
     return _by_imputation(matrix, project), None
 
 
-def spectral(matrix: Floats, n_clusters: int) -> tuple[Floats, Integers]:
+def spectral(matrix: Floats, setting: tuple[int, bool]) -> tuple[Floats, Integers]:
+    n_clusters, affinity = setting[0], _affinity(matrix, setting[1])
     # A weak link between all nodes keeps isolated ones from taking the leading eigenvectors.
-    affinity = np.nan_to_num(matrix)
     model = SpectralClustering(n_clusters, affinity="precomputed", random_state=0)
     return _block_means(matrix, model.fit_predict(affinity + 0.25 * affinity.mean()))
 
 
-def louvain(matrix: Floats, resolution: float) -> tuple[Floats, Integers]:
+def louvain(matrix: Floats, setting: tuple[float, bool]) -> tuple[Floats, Integers]:
     import networkx  # Part of the optional `peers` extra.
 
     labels = np.zeros(len(matrix), int)
-    graph = networkx.from_numpy_array(np.nan_to_num(matrix))
+    resolution, graph = setting[0], networkx.from_numpy_array(_affinity(matrix, setting[1]))
     for label, members in enumerate(
         networkx.community.louvain_communities(graph, resolution=resolution, seed=0)
     ):
         labels[list(members)] = label
     return _block_means(matrix, labels)
+
+
+def _affinity(matrix: Floats, impute: bool) -> Floats:
+    """These methods know no missing weight: it becomes 0, or where most are, a low-rank guess."""
+    missing = np.isnan(matrix)
+    if impute and missing.mean() > 0.5:
+        return np.where(missing, low_rank(matrix, (16, 1.0))[0], matrix)
+    return np.nan_to_num(matrix)
 
 
 def _block_means(matrix: Floats, labels: Integers) -> tuple[Floats, Integers]:

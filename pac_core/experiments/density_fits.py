@@ -21,8 +21,8 @@ TEST_FRACTION = 0.2
 # A small mixture, with nothing left to choose but its smoothing.
 QUICK: dict[str, Any] = {"n_clusters": 128, "beta": np.inf, "n_init": 4}
 
-# The word clusters of the fit whose document clusters are scored against the known classes.
-WORD_CLUSTERS = 100
+# In the fit whose document clusters are scored against the known classes.
+WORD_CLUSTERS_PER_CLASS = 5
 
 
 def events_of(matrix: Any) -> Events:
@@ -78,9 +78,8 @@ def clustering(data: Labelled, split: int) -> Iterator[dict[str, Any]]:
     """All the counts, with as many document clusters as there are classes."""
     assert data.classes is not None
     CoClusterDensity(2, n_init=1).fit(np.eye(3))  # Loads the compiled code before the clock starts.
-    model = CoClusterDensity(
-        (len(set(data.classes)), WORD_CLUSTERS), beta=np.inf, random_state=split
-    )
+    k = len(set(data.classes))
+    model = CoClusterDensity((k, WORD_CLUSTERS_PER_CLASS * k), beta=np.inf, random_state=split)
     model, seconds = timed(partial(model.fit, data.matrix))
     nmi = normalized_mutual_info_score(data.classes, model.row_labels_)
     yield {"kind": "clusters", "method": "pac-core", "nmi": nmi, "seconds": seconds}

@@ -1,4 +1,4 @@
-"""The peers for co-occurrence counts, on the same splits, each tuned on a tenth of its training set."""
+"""The peers for co-occurrence counts, on our splits, tuned on a tenth of the training set."""
 
 import warnings
 from collections.abc import Callable, Iterator

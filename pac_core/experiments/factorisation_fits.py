@@ -1,4 +1,4 @@
-"""Section 8.2.1: D = L^T M R against other factorisations, and clusterings shared with attributes."""
+"""Section 8.2.1: D = L^T M R beside its peers, and clusterings shared with attributes."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -16,17 +16,17 @@ from pac_core.experiments.completion import hide, squared_error, tuned
 from pac_core.experiments.timing import timed
 
 PEERS: dict[str, tuple[completion.Completer, list[Any]]] = {
-    "spectral clustering": (completion.spectral, [4, 8, 16, 32, 64]),
-    "Louvain": (completion.louvain, [1.0, 1.5, 2.0, 4.0]),
+    "spectral clustering": (completion.spectral, list(product([8, 16, 32, 64], [False, True]))),
+    "Louvain": (completion.louvain, list(product([1.0, 2.0, 4.0], [False, True]))),
     "low-rank factorisation": (
         completion.low_rank,
-        list(product([8, 16, 32], [1.0, 3.0, 10.0, 30.0])),
+        list(product([8, 16, 32], [0.3, 1.0, 3.0, 10.0, 30.0])),
     ),
 }
 
 
 def trial(data: Labelled, split: int, peers: list[str]) -> Iterator[dict[str, Any]]:
-    """Measured weights train on 20% of pairs and test on 10%; links train on 80% and test on 20%."""
+    """Measured weights train on 20% of pairs and test on 10%; links use 80% and 20%."""
     matrix = np.where(np.eye(len(data.matrix), dtype=bool), np.nan, data.matrix)
     is_links = bool(np.isin(data.matrix, (0, 1)).all())
     train, test = hide(matrix, 0.2 if is_links else 0.8, split, symmetric=True)
@@ -45,7 +45,9 @@ def trial(data: Labelled, split: int, peers: list[str]) -> Iterator[dict[str, An
     pairs = np.indices(matrix.shape).reshape(2, -1).T
     GraphClustering().fit(train[:20, :20])  # Loads the compiled code before the clock starts.
     for method, certify in [("pac-core", "sample"), ("pac-core, hold-out", "holdout")]:
-        model = GraphClustering(certify=certify, scale=(0, 1), random_state=split)
+        model = GraphClustering(
+            certify=certify, holdout_fraction=0.1, scale=(0, 1), random_state=split
+        )
         model, seconds = timed(partial(model.fit, train))
         full = model.predict(pairs).reshape(matrix.shape)
         yield row(method, full, seconds, model.labels_) | {

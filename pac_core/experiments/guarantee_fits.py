@@ -52,7 +52,7 @@ def _declared_domain(model: CoClusterRegressor, shape: tuple[int, ...]) -> dict[
         for table, ids, n in zip(model.grid_.tables, model.ids_, shape, strict=True)
     ]
     asked = [min(pair) for pair in zip(model.n_clusters, shape, strict=True)]
-    labels, scale = model.grid_.labels, model.target_.scale.cost
+    labels, scale = model.grid_.labels, model.evidence_.costs["choice of scale"]
     costs = {
         "tables": sum(map(declared_table_cost, tables)),
         "labels": label_cost(labels),

@@ -11,7 +11,6 @@ from sklearn.mixture import GaussianMixture
 from pac_core.arrays import Floats
 
 SIGMA = 0.15
-POINTS_PER_GAUSSIAN = 200
 
 
 def draw(size: int, rng: np.random.Generator) -> Floats:
@@ -32,8 +31,7 @@ def trial(data: None, split: int, components: list[int]) -> Iterator[dict[str, A
     fresh = draw(10_000, rng)
     for k in components:
         fits = [
-            GaussianMixture(k, random_state=split).fit(draw(k * POINTS_PER_GAUSSIAN, rng))
-            for _ in "ab"
+            GaussianMixture(k, random_state=split).fit(draw(100 + 25 * k**2, rng)) for _ in "ab"
         ]
         yield {
             "components": k,

@@ -81,7 +81,7 @@ def _printed(world: World, rng: np.random.Generator, delta: float) -> tuple[floa
     tables = zip(model.grid_.tables, model.ids_, shape, strict=True)
     total = sum(information(table[look_up(ids, np.arange(n))]) for table, ids, n in tables)
     divergence = grid_divergence(total, shape, model.n_clusters_, len(model.target_.levels))
-    divergence += model.target_.scale.cost
+    divergence += model.certificate().terms["choice of scale"]
     bound = grid_bound(model.certificate().empirical / 4, divergence, world.sample_size, delta)
     return 4 * bound, _risk(model, world)
 

@@ -1,4 +1,4 @@
-"""Two general figures for tables of means and spreads: a row for each data set, a panel a measure."""
+"""Figures for tables of means and spreads: a row for each data set, a panel for each measure."""
 
 from collections.abc import Iterator, Mapping
 from itertools import cycle
@@ -25,7 +25,7 @@ OURS = "pac-core"
 def lines(
     table: pd.DataFrame, x: tuple[str, str], measures: Mapping[str, str], series: str | None = None
 ) -> Figure:
-    """Each measure against the column `x[0]`, whose values are evenly spaced and labelled `x[1]`."""
+    """Each measure against the column `x[0]`, evenly spaced and labelled `x[1]`."""
     figure, grid = _grid(table, measures, row_height=2.5)
     names = table[series].unique() if series else [None]
     for axes, rows, measure in _each_panel(grid, table, measures):

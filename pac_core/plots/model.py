@@ -106,7 +106,7 @@ def cell_table(model: Any) -> Figure:
         largest = np.abs(values).max()
         digits = 0 if largest >= 100 else 1 if largest >= 2 else 2
         for (row, column), value in np.ndenumerate(values):
-            colour = "black" if drawn.norm(value) > 0.55 else "white"
+            colour = "black" if value - values.min() > 0.55 * np.ptp(values) else "white"
             text = f"{value:.{digits}f}" if 0.05 < largest < 1e4 else f"{value:.1g}"
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=6.5)
     for axis in axes.xaxis, axes.yaxis:

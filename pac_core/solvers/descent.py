@@ -78,7 +78,10 @@ def descend(
     if sides and not settings.complete:
         raise ValueError("Only the complete model takes further matrices.")
     state = _Descent(data, start, settings, prior, sides)
-    history, converged = iterate(state.sweep, settings, settings.complete and prior is None)
+    trivial = settings.beta * len(data) * float((data.outcome_frequencies() @ settings.loss).min())
+    history, converged = iterate(
+        state.sweep, settings, settings.complete and prior is None, trivial
+    )
     grid = Grid(tuple(state.tables), state.labels).normalised()
     return Fit(grid, settings.beta, history, converged)
 

@@ -1,12 +1,11 @@
 """The compiled inner loops of the table update."""
 
 import math
-from typing import Any
 
 import numpy as np
-from numba import njit
 
 from pac_core.arrays import Floats, Integers
+from pac_core.solvers.compiling import compiled, inlined
 
 # A cluster this many nats behind a row's best gets weight 0, which keeps tables sparse.
 # Each one dropped costs the objective under exp(-12) = 6e-6.
@@ -17,13 +16,6 @@ SPARSE_RATIO = 12
 
 # A dense product beats one that skips zeros when over one entry in this many is non-zero.
 DENSE_RATIO = 4
-
-# Not the full fast-math set: infinities must keep their meaning.
-OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
-compiled = njit(cache=True, nogil=True, **OPTIONS)
-# These allocate nothing, and counting references to their arguments would double their time.
-UNCOUNTED: dict[str, Any] = {"_nrt": False}
-inlined = njit(forceinline=True, **OPTIONS, **UNCOUNTED)
 
 
 @inlined
@@ -79,19 +71,28 @@ def gather(
 
 
 @inlined
+def smallest(values: Floats) -> float:
+    """Four running minima, since each comparison must otherwise wait for the last."""
+    a = b = c = d = values[len(values) - 1]
+    for i in range(len(values) // 4):
+        a, b = min(a, values[4 * i]), min(b, values[4 * i + 1])
+        c, d = min(c, values[4 * i + 2]), min(d, values[4 * i + 3])
+    for i in range(len(values) - len(values) % 4, len(values)):
+        a = min(a, values[i])
+    return min(min(a, b), min(c, d))
+
+
+@inlined
 def assign(row: Floats, prior_penalties: Floats, hard: bool) -> float:
     """Turn penalties into weights in place, equation (6.8), and return their entropy."""
-    best, least = 0, np.float32(np.inf)
     for c in range(len(row)):
         row[c] += prior_penalties[c]
-    for c in range(len(row)):
-        if row[c] < least:
-            best, least = c, row[c]
+    least = smallest(row)
     total = mean_gap = 0.0
     for c in range(len(row)):
         gap = row[c] - least
         row[c] = 0
-        if gap < NEGLIGIBLE_NATS and (c == best or not hard):
+        if gap < NEGLIGIBLE_NATS and not (hard and (gap > 0 or total > 0)):
             row[c] = math.exp(-gap)
             total += row[c]
             mean_gap += row[c] * gap
@@ -110,19 +111,28 @@ def count_nonzeros(values: Floats) -> int:
 
 
 @inlined
-def add_outer(
-    counts: Floats, cells: Integers, amounts: Floats, row: Floats, support: Integers
+def add_product(
+    totals: Floats, left: Floats, right: Floats, columns: Integers, amounts: Floats
 ) -> None:
-    """counts[cells] += outer(amounts, row), with `support` as scratch space."""
-    if count_nonzeros(row) * SPARSE_RATIO < len(row):
-        for s in range(list_nonzeros(row, support)):
-            for i in range(len(cells)):
-                counts[cells[i], support[s]] += amounts[i] * row[support[s]]
-    else:
-        for i in range(len(cells)):
-            cell, amount = counts[cells[i]], amounts[i]
-            for c in range(len(row)):
-                cell[c] += amount * row[c]
+    """totals += left @ right, skipping the zeros of `left`. The last two are scratch space."""
+    for row in range(len(left)):
+        found = list_nonzeros(left[row], columns)
+        for i in range(found):
+            amounts[i] = left[row, columns[i]]
+        add_rows(totals[row], right, columns[:found], amounts[:found])
+
+
+@inlined
+def add_outer_products(totals: Floats, left: Floats, right: Floats) -> None:
+    """totals += left.T @ right, skipping the zeros of `left`."""
+    for row in range(len(left)):
+        line = right[row]
+        for column in range(left.shape[1]):
+            amount = left[row, column]
+            if amount != 0:
+                total = totals[column]
+                for j in range(len(line)):
+                    total[j] += amount * line[j]
 
 
 @compiled
@@ -162,10 +172,9 @@ def update_rows(
     width = partner_table.shape[1]
     k = n_cells // width
     batch_evidence = np.empty((batch_rows, n_cells), np.float32)
+    transposed_counts = np.zeros((n_clusters, n_cells), np.float32)
     batch_counts = np.empty_like(counts)
-    cells = np.empty(n_cells, np.uint32)
-    amounts = np.empty(n_cells, np.float32)
-    support = np.empty(n_clusters, np.uint32)
+    columns, amounts = np.empty(n_cells, np.uint32), np.empty(n_cells, np.float32)
     entropy = 0.0
     for first in range(0, len(table), batch_rows):
         rows = table[first : first + batch_rows]
@@ -180,24 +189,27 @@ def update_rows(
             partner_support,
             support_sizes,
         )
-        dense = batch_rows > 1 and count_nonzeros(evidence.ravel()) * DENSE_RATIO > evidence.size
-        if dense:
+        filled = count_nonzeros(evidence.ravel()) / evidence.size
+        if batch_rows > 1 and filled * DENSE_RATIO > 1:
             np.dot(evidence, cell_penalties, rows)
+        else:
+            rows.fill(0)
+            add_product(rows, evidence, cell_penalties, columns, amounts)
         for x in range(len(rows)):
-            prior_row = prior_penalties[(first + x) % len(prior_penalties)]
-            if dense:
-                entropy += assign(rows[x], prior_row, hard)
-                continue
-            n_active = list_nonzeros(evidence[x], cells)
-            for i in range(n_active):
-                amounts[i] = evidence[x, cells[i]]
-            rows[x].fill(0)
-            add_rows(rows[x], cell_penalties, cells[:n_active], amounts[:n_active])
-            entropy += assign(rows[x], prior_row, hard)
-            add_outer(counts, cells[:n_active], amounts[:n_active], rows[x], support)
-        if dense:
+            entropy += assign(rows[x], prior_penalties[(first + x) % len(prior_penalties)], hard)
+
+        # The same product, in whichever way skips the most zeros.
+        assigned = count_nonzeros(rows.ravel()) / rows.size
+        if batch_rows > 1 and min(filled, assigned) * 2 * DENSE_RATIO > 1:
             np.dot(evidence.T, rows, batch_counts)
             for cell in range(n_cells):
                 for c in range(n_clusters):
                     counts[cell, c] += batch_counts[cell, c]
+        elif assigned < 2 * filled:
+            add_outer_products(transposed_counts, rows, evidence)
+        else:
+            add_outer_products(counts, evidence, rows)
+    for cell in range(n_cells):
+        for c in range(n_clusters):
+            counts[cell, c] += transposed_counts[c, cell]
     return entropy

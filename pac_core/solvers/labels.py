@@ -32,9 +32,14 @@ def best_labels(costs: Floats) -> tuple[Floats, float]:
 
     A tie, as in a cell without data, goes to the label that suits the cell's row and column.
     """
-    nearby = costs.sum(axis=1, keepdims=True) + costs.sum(axis=2, keepdims=True)
-    chosen = (costs + np.float32(TIE_WEIGHT) * nearby).argmin(axis=0)
-    labels = np.equal.outer(np.arange(len(costs)), chosen).astype(np.float32)
+    nudge = np.float32(TIE_WEIGHT)
+    nudged = costs + nudge * np.einsum("yab->yb", costs)[:, None]
+    nudged += nudge * np.einsum("yab->ya", costs)[:, :, None]
+    least, open_cells = nudged.min(axis=0), np.ones(costs.shape[1:], bool)
+    labels = np.empty(costs.shape, np.float32)
+    for label, layer in zip(labels, nudged, strict=True):  # Far quicker than argmin on axis 0.
+        label[:] = chosen = (layer == least) & open_cells
+        open_cells ^= chosen
     return labels, float(costs.min(axis=0).sum(dtype=float))
 
 

@@ -19,9 +19,11 @@ def cluster_price(n_values: int) -> float:
 
 def copies(labels: Floats) -> Integers:
     """Group clusters with equal hard labels. They would stay proportional, so nothing is lost."""
-    groups: dict[bytes, int] = {}
-    rows = np.ascontiguousarray((labels != 0).reshape(-1, labels.shape[-1]).T)
-    return np.array([groups.setdefault(row.tobytes(), len(groups)) for row in rows])
+    chosen = np.tensordot(np.arange(len(labels), dtype=labels.dtype), labels, 1)
+    rows = np.ascontiguousarray(chosen.T, np.uint16)
+    keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
+    groups = {key: group for group, key in enumerate(dict.fromkeys(keys))}
+    return np.array([groups[key] for key in keys])
 
 
 def nearest_clusters(costs: Sequence[Floats]) -> tuple[Integers, Floats]:
@@ -78,8 +80,12 @@ def negative_entropies(table: Floats, partner: Integers | None = None) -> Floats
 
 
 def column_sums(table: Floats) -> Floats:
-    """In double precision, and several times faster than `sum(axis=0)` on a narrow table."""
-    return np.einsum("xc->c", table, dtype=float)
+    """Several times faster than `sum(axis=0)`, in batches short enough to stay accurate."""
+    sums = np.zeros(table.shape[1])
+    for first in range(0, len(table), BATCH_ROWS):
+        rows = table[first : first + BATCH_ROWS]
+        sums += np.ones(len(rows), table.dtype) @ rows
+    return sums
 
 
 def information_shares(table: Floats, partner: Integers | None = None) -> Floats:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -83,6 +84,10 @@ class Observations:
         )
 
     def outcome_frequencies(self) -> Floats:
+        return self._frequencies
+
+    @cached_property
+    def _frequencies(self) -> Floats:
         _, outcomes, weights = self.outcome_weights()
         return np.bincount(outcomes, weights, self.n_outcomes) / len(self)
 

@@ -73,16 +73,20 @@ def directions(
     return leading * np.sqrt(len(codes) / degrees)[:, None]
 
 
-def k_means(points: Floats, n_clusters: int, rng: np.random.Generator) -> Floats:
-    """A hard table from a few of Lloyd's steps; some clusters may end up empty.
+def k_means(points: Floats, n_clusters: int, rng: np.random.Generator, spread: int = 1) -> Floats:
+    """A table that puts each point in its `spread` nearest clusters, after a few of Lloyd's steps.
 
     scikit-learn's would cost every job a second to import, and a start needs no convergence.
     """
     centres = points[rng.choice(len(points), n_clusters, replace=False)]
     for _ in range(K_MEANS_ITERATIONS):
-        nearest = ((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
-        centres = _means(nearest, n_clusters, points, shrinkage=1e-9)
-    return np.eye(n_clusters, dtype=np.float32)[nearest]
+        distances = ((centres**2).sum(axis=1) - 2 * points @ centres.T).astype(np.float32)
+        centres = _means(distances.argmin(axis=1), n_clusters, points, shrinkage=1e-9)
+    table = np.zeros_like(distances)
+    for _ in range(spread):
+        nearest = np.arange(len(points)), distances.argmin(axis=1)
+        table[nearest], distances[nearest] = 1 / spread, np.inf
+    return table
 
 
 def _embedding(data: Observations, loss: Floats) -> Floats:

@@ -93,9 +93,9 @@ class Sequential:
         history: list[float] = []
         while len(history) < max_sweeps:
             for axis, (starts, others, weights) in enumerate(self.by_axis):
-                partner_cells = np.zeros(len(weights), np.int32)
+                partner_cells: Integers = np.zeros(len(weights), np.int32)
                 for other, column in zip(
-                    np.delete(np.arange(len(sizes)), axis), others, strict=True
+                    np.delete(range(len(sizes)), axis).tolist(), others, strict=True
                 ):
                     partner_cells = partner_cells * np.int32(sizes[other]) + clusters[other].take(
                         column

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pac_core.arrays import Floats, Integers
-from pac_core.solvers.kernels import compiled, inlined
+from pac_core.solvers.compiling import compiled, inlined
 
 # A move must gain more than this, or rounding could make values swap for ever.
 LEAST_GAIN = 1e-4

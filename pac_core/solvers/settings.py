@@ -1,5 +1,6 @@
 """The settings of a descent, and the rule for when it stops."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -7,6 +8,9 @@ from pac_core.arrays import Floats
 
 # Clusters need a few sweeps to move apart before they are judged for merging.
 SWEEPS_BETWEEN_MERGES = 3
+
+# A gain smaller than this share of the objective is judged as if it were that large.
+LEAST_SCALE = 0.02
 
 # Beyond this, beta times a summed loss could overflow single precision.
 MAX_NATS_PER_OBSERVATION = 1e20
@@ -16,14 +20,14 @@ MAX_NATS_PER_OBSERVATION = 1e20
 class Settings:
     """`beta` multiplies `loss` in its own units. `hard` puts each value in a single cluster.
 
-    The descent stops when a sweep lowers the objective by less than the fraction `tol`.
+    The descent stops when a sweep lowers the objective by less than `tol` of the gain so far.
     """
 
     loss: Floats
     beta: float
     complete: bool = True
     hard: bool = False
-    tol: float = 1e-4
+    tol: float = 3e-3
     max_sweeps: int = 300
 
     def __post_init__(self) -> None:
@@ -32,12 +36,16 @@ class Settings:
 
 
 def iterate(
-    sweep: Callable[[bool], tuple[float, int]], settings: Settings, may_merge: bool
+    sweep: Callable[[bool], tuple[float, int]],
+    settings: Settings,
+    may_merge: bool,
+    trivial: float = math.inf,
 ) -> tuple[tuple[float, ...], bool]:
     """Call `sweep` until the objective that it returns stalls; give those and whether it did.
 
     Its argument says whether to try merging clusters, and it also returns their total number.
     Where they may merge, the descent ends only after a try that merged none.
+    `trivial` is the objective with no clustering; progress is judged against the gain over it.
     """
     history: list[float] = []
     stalled = converged = False
@@ -45,7 +53,8 @@ def iterate(
     while not converged and len(history) < settings.max_sweeps:
         merges = may_merge and (stalled or (len(history) + 1) % SWEEPS_BETWEEN_MERGES == 0)
         before, (objective, n_clusters) = n_clusters, sweep(merges)
-        stalled = bool(history) and history[-1] - objective <= settings.tol * abs(objective) + 1e-9
+        scale = min(abs(objective), abs(trivial - objective) + LEAST_SCALE * abs(objective))
+        stalled = bool(history) and history[-1] - objective <= settings.tol * scale + 1e-9
         converged = stalled and ((merges and n_clusters == before) or not may_merge)
         history.append(objective)
     return tuple(history), converged

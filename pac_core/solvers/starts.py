@@ -14,6 +14,9 @@ from pac_core.solvers.threads import single_threaded
 DEFAULT_CLUSTERS = 64
 DEFAULT_CELLS = 4096
 
+# Among many clusters a value starts in several, or the first labels would memorise the sample.
+MOST_SPREAD = 5
+
 MAX_CLUSTERS = 2000
 MAX_CELLS = 1_000_000
 # With more than two axes, the work for each observation grows with the number of cells.
@@ -71,7 +74,8 @@ def informed_start(
     rng = np.random.default_rng(seed)
     sizes = usable_sizes(data.shape, n_clusters)
     tables = tuple(
-        k_means(points, m, rng) for points, m in zip(profiles(data, loss, rng), sizes, strict=True)
+        k_means(points, m, rng, int(np.clip(m // 12, 1, MOST_SPREAD)))
+        for points, m in zip(profiles(data, loss, rng), sizes, strict=True)
     )
     costs = weigh(beta * loss.T, cell_counts(data, tables))
     return Grid(tables, paid_labels(costs, 1 / data.n_outcomes)[0])

@@ -40,4 +40,4 @@ EXPERIMENTS["chapter7"] = [
 
 rule chapter7:
     input:
-        EXPERIMENTS["chapter7"],
+        experiment_outputs(["chapter7"]),

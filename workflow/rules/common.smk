@@ -1,5 +1,6 @@
 import glob
 import os
+import re
 from pathlib import Path
 
 import yaml
@@ -14,7 +15,8 @@ from pac_core.data.catalog import (
     published_as,
 )
 from pac_core.workflow.digest import code_digest, function_digest
-from pac_core.workflow.seeds import seed_blocks, seeds_in
+from pac_core.workflow.provenance import code_version, package_versions
+from pac_core.workflow.ranges import cover, numbers_in
 from pac_core.workflow.settings import merged
 
 # The defaults are found from this file, so that they survive `module` and `--directory`.
@@ -30,6 +32,7 @@ validate(config, "../schemas/config.schema.yaml")
 
 RESULTS = f"<results>/{config['name']}"
 LOGS = f"<logs>/{config['name']}"
+RECORD = f"{RESULTS}/provenance.json"
 ENVIRONMENT = str(PROJECT / "workflow/envs/pac-core.yaml")
 # For that environment's post-deploy script.
 os.environ.update(PAC_CORE_CHECKOUT=str(PROJECT))
@@ -112,7 +115,7 @@ def experiment_outputs(names):
         raise WorkflowError(
             f"Unknown experiments {sorted(unknown)}; there are {list(EXPERIMENTS)}."
         )
-    return [path for name in names for path in EXPERIMENTS[name]]
+    return [path for name in names for path in EXPERIMENTS[name]] + [RECORD]
 
 
 def dataset_source(wildcards):
@@ -131,27 +134,40 @@ def sweep_figure(size):
     return numbered.get(size, f"sweep_{size}")
 
 
+def planned(stem, wanted, per_job):
+    """`stem` completed by each range of a cover of `wanted`, reusing those that have run."""
+    found = glob.glob(f"{glob.escape(resolve(stem))}*")
+    finished = re.findall(r"(\d+-\d+)(?:\.csv)?$", "\n".join(found), re.MULTILINE)
+    return [stem + part for part in cover(wanted, int(per_job), finished)]
+
+
 def sweep_parts(wildcards):
-    """Every job of the sweep, reusing the ranges of seeds that have already run."""
     points = [
         ("soft", size, beta) for size in SWEEP["sizes"] for beta in SWEEP["betas"]
     ]
     points += [
         ("hard", size, 1) for size in SWEEP["mdl_sizes"] if size in SWEEP["sizes"]
     ]
-    parts = []
-    for split in SPLITS:
-        for assignments, size, beta in points:
-            stem = f"{RESULTS}/fits/{RATINGS}/split{split}/{assignments}_{size}_beta{float(beta)}_seeds"
-            finished = [
-                Path(path).stem.rpartition("seeds")[2]
-                for path in glob.glob(f"{glob.escape(resolve(stem))}*.csv")
-            ]
-            blocks = seed_blocks(
-                int(SWEEP["seeds"]), int(SWEEP["seeds_per_job"]), finished
-            )
-            parts += [f"{stem}{block}.csv" for block in blocks]
-    return parts
+    stems = [
+        f"{RESULTS}/fits/{RATINGS}/{kind}_{size}_beta{float(beta)}/splits"
+        for kind, size, beta in points
+    ]
+    return [
+        f"{part}.csv"
+        for stem in stems
+        for folder in planned(stem, SPLITS, SWEEP["splits_per_job"])
+        for part in planned(
+            f"{folder}/seeds", range(int(SWEEP["seeds"])), SWEEP["seeds_per_job"]
+        )
+    ]
+
+
+def job_splits(wildcards):
+    return expand(
+        rules.split_dataset.output.split,
+        dataset=wildcards.dataset,
+        split=numbers_in(wildcards.splits),
+    )
 
 
 def validated_seeds(wildcards):
@@ -159,5 +175,5 @@ def validated_seeds(wildcards):
     if wildcards.assignments == "hard":
         return []
     return [
-        seed for seed in seeds_in(wildcards.seeds) if seed < SWEEP["validation_seeds"]
+        seed for seed in numbers_in(wildcards.seeds) if seed < SWEEP["validation_seeds"]
     ]

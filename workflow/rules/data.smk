@@ -25,3 +25,25 @@ rule split_dataset:
         code=digest("split_dataset.py"),
     script:
         "../scripts/split_dataset.py"
+
+
+rule record_run:
+    input:
+        own=[
+            spec["path"]
+            for name, spec in config["datasets"].items()
+            if name in [RATINGS, *config["tables"]]
+        ],
+    output:
+        record=RECORD,
+    log:
+        f"{LOGS}/record_run.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        config=config,
+        code=lambda _: code_version(PROJECT),
+        packages=lambda _: package_versions(),
+    script:
+        "../scripts/record_run.py"

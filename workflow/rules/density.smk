@@ -86,4 +86,4 @@ EXPERIMENTS["density"] = rules.summarise_density.output
 
 rule density:
     input:
-        EXPERIMENTS["density"],
+        experiment_outputs(["density"]),

@@ -56,4 +56,4 @@ EXPERIMENTS["factorisation"] = rules.summarise_factorisation.output
 
 rule factorisation:
     input:
-        EXPERIMENTS["factorisation"],
+        experiment_outputs(["factorisation"]),

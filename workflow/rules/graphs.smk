@@ -30,4 +30,4 @@ EXPERIMENTS["graphs"] = rules.summarise_graphs.output
 
 rule graphs:
     input:
-        EXPERIMENTS["graphs"],
+        experiment_outputs(["graphs"]),

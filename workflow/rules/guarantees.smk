@@ -45,4 +45,4 @@ EXPERIMENTS["guarantees"] = rules.summarise_guarantees.output if RATINGS else []
 
 rule guarantees:
     input:
-        EXPERIMENTS["guarantees"],
+        experiment_outputs(["guarantees"]),

@@ -24,4 +24,4 @@ EXPERIMENTS["ring"] = rules.summarise_ring.output
 
 rule ring:
     input:
-        EXPERIMENTS["ring"],
+        experiment_outputs(["ring"]),

@@ -1,9 +1,9 @@
-SWEEP_JOB = "{dataset}/split{split}/{assignments}_{size}_beta{beta}_seeds{seeds}"
+SWEEP_JOB = "{dataset}/{assignments}_{size}_beta{beta}/splits{splits}/seeds{seeds}"
 
 
 rule fit_sweep:
     input:
-        split=rules.split_dataset.output.split,
+        splits=job_splits,
     output:
         rows=f"{RESULTS}/fits/{SWEEP_JOB}.csv",
     log:
@@ -12,6 +12,7 @@ rule fit_sweep:
         f"{LOGS}/benchmarks/{SWEEP_JOB}.tsv"
     wildcard_constraints:
         assignments="soft|hard",
+        splits=r"\d+-\d+",
         seeds=r"\d+-\d+",
     conda:
         ENVIRONMENT

@@ -24,4 +24,4 @@ EXPERIMENTS["tensors"] = rules.summarise_tensors.output
 
 rule tensors:
     input:
-        EXPERIMENTS["tensors"],
+        experiment_outputs(["tensors"]),

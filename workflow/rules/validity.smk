@@ -31,4 +31,4 @@ EXPERIMENTS["validity"] = rules.summarise_validity.output
 
 rule validity:
     input:
-        EXPERIMENTS["validity"],
+        experiment_outputs(["validity"]),

@@ -58,6 +58,7 @@ properties:
       betas: {$ref: "#/$defs/betas"}
       seeds: {$ref: "#/$defs/count"}
       seeds_per_job: {$ref: "#/$defs/count"}
+      splits_per_job: {$ref: "#/$defs/count"}
       validation_seeds: {type: integer, minimum: 0}
       mdl_sizes: {$ref: "#/$defs/sizes"}
   guarantees:
@@ -103,6 +104,11 @@ properties:
         type: array
         uniqueItems: true
         items: {enum: [spectral clustering, Louvain, low-rank factorisation]}
+  trees:
+    type: object
+    additionalProperties: false
+    properties:
+      datasets: {$ref: "#/$defs/names"}
   tensors:
     type: object
     additionalProperties: false
@@ -114,6 +120,22 @@ properties:
     properties:
       matrix: {$ref: "#/$defs/name"}
       ratings: {enum: [ml-100k, generated-ratings]}
+  accuracy:
+    type: object
+    additionalProperties: false
+    properties:
+      datasets: {$ref: "#/$defs/names"}
+      fewer_splits: {type: object, additionalProperties: {$ref: "#/$defs/count"}}
+      ours:
+        $ref: "#/$defs/names"
+        items: {enum: [ensemble, quick_ensemble, regressor, constant]}
+      peers:
+        type: array
+        uniqueItems: true
+        items: {enum: [coclustering, svd, svdpp, knn, mmsbm, myfm, myfm_implicit]}
+      fewer_peers:
+        type: object
+        additionalProperties: {$ref: "#/properties/accuracy/properties/peers"}
   pathvars:
     type: object
     additionalProperties: {type: string}

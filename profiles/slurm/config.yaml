@@ -1,0 +1,38 @@
+executor: slurm
+jobs: 50
+# A submission runs this many jobs at a time, and the rest of its group after them.
+cores: 2
+rerun-incomplete: true
+show-failed-logs: true
+scheduler: greedy
+latency-wait: 60
+# squeue works on every cluster; sacct needs accounting, and without it a run waits for ever.
+slurm-status-command: squeue
+
+default-resources:
+  mem_mb: 1000
+  runtime: 10
+  # slurm_partition: NAME
+  # slurm_account: NAME
+
+# Jobs of a few seconds share a submission.
+groups:
+  split_dataset: splits
+  fit_features: features
+  fit_sweep: sweep
+  fit_guarantees: guarantees
+  fit_ring: ring
+  fit_tensor: tensors
+  fit_hidden_entries: hidden_entries
+  fit_new_viewers: new_viewers
+  cluster_documents: documents
+group-components:
+  splits: 10
+  features: 10
+  sweep: 4
+  guarantees: 6
+  ring: 5
+  tensors: 5
+  hidden_entries: 5
+  new_viewers: 5
+  documents: 6

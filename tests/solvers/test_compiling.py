@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+
+KERNEL = """
+from pac_core.solvers.compiling import compiled
+
+@compiled
+def double(x):
+    return 2 * x
+
+print(double(21), sum(double.stats.cache_hits.values()))
+"""
+
+
+def start(folder, **variables):
+    (folder / "kernel.py").exists() or (folder / "kernel.py").write_text(KERNEL)
+    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
+    command = [sys.executable, folder / "kernel.py"]
+    return subprocess.Popen(command, env=environment | variables, stdout=subprocess.PIPE, text=True)
+
+
+def output(process):
+    return process.communicate()[0].split()
+
+
+def test_the_cache_survives_a_race_and_damage(tmp_path):
+    assert {output(job)[0] for job in [start(tmp_path) for _ in range(4)]} == {"42"}
+    assert output(start(tmp_path)) == ["42", "1"]
+    for path in tmp_path.rglob("*.nb?"):
+        path.write_bytes(path.read_bytes()[:20])
+    assert output(start(tmp_path)) == ["42", "0"]
+    assert output(start(tmp_path)) == ["42", "1"]
+
+
+def test_kernels_run_where_nothing_can_be_written(tmp_path):
+    # A file in a folder's place stops root too, which permissions would not.
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()
+    assert output(start(tmp_path, HOME=str(blocked), XDG_CACHE_HOME=str(blocked))) == ["42", "0"]
