@@ -1,0 +1,218 @@
+"""A class from many columns: `ClusterTreeClassifier`."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from pac_core.arrays import Floats, Integers
+from pac_core.bounds.costs import type_cost
+from pac_core.bounds.evidence import Evidence, GibbsEvidence
+from pac_core.bounds.tree import open_leaf_cost, partition_cost
+from pac_core.estimators import inputs, tree_columns
+from pac_core.estimators.binning import Binning
+from pac_core.estimators.faces import Classifier
+from pac_core.estimators.grids import cell_chances, evidence_from
+from pac_core.estimators.training import SELECTION_DELTA, Trainer, base_settings, warn_if_unfinished
+from pac_core.estimators.tree_nodes import TreeModel
+from pac_core.estimators.vocabulary import flag_unknown
+from pac_core.solvers.observations import Observations
+from pac_core.solvers.search import Solver
+from pac_core.solvers.tree import Node, Shape
+from pac_core.solvers.tree_fitting import TreeFit, fit_classifier
+
+MAX_COLUMNS = 2000
+MAX_CLASSES = 100
+
+# Where a search for beta begins.
+TOP_BETA = 4.0
+
+
+class ClusterTreeClassifier(TreeModel, Classifier):
+    """Predict a class by clustering columns, then tuples of clusters, up a tree: model (5.6).
+
+    Every table is hard, so the certificate covers exactly what `predict` returns. It pays for the
+    shape, the tables, the bins and the classes, and holds for values unseen in training too.
+    Any value is a category, a blank too, and numeric columns are binned.
+
+    Parameters
+    ----------
+    n_clusters : int
+        The most clusters at any node; those the data do not support are merged.
+    shape : nested tuples of column names or positions, or None
+        None searches for a shape. Either way, useless columns are dropped.
+    beta : float, "validation" or "bound"
+        The weight of a nat of log loss against a nat of the tree's description. "validation"
+        chooses it on part of the training data, and "bound" for the best guarantee; each takes
+        ten or more times as long. With very noisy labels, 1 does better than the default.
+    loss : "zero_one" or matrix
+        `loss[i, j]` is the cost of predicting class j for class i, in the order of `classes_`.
+    certify : "sample" or "holdout"
+        "sample" trains on everything. "holdout" scores the model on `holdout_fraction` of the rows.
+    holdout_fraction : float
+    n_rounds : int
+        How many times the search cuts off a subtree and grows the tree again.
+    max_iter, tol, random_state
+        As in scikit-learn.
+
+    Attributes
+    ----------
+    shape_ : nested tuples of column names
+        `nodes()` and `table(node)` show the rest of the tree.
+    beta_ : float
+    path_ : DataFrame
+        Each beta tried, with the bound and any validation loss there.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame(np.random.default_rng(0).integers(2, size=(300, 4)), columns=list("abcd"))
+    >>> model = ClusterTreeClassifier().fit(X, X.b ^ X.d)
+    >>> sorted(model.shape_), model.certificate().bound < 0.1
+    (['b', 'd'], True)
+    """
+
+    predictor = "mode"
+    _blank_is_a_value = True
+
+    def __init__(
+        self,
+        n_clusters: int = 16,
+        *,
+        shape: Any = None,
+        beta: float | str = 2.0,
+        loss: Any = "zero_one",
+        certify: str = "sample",
+        holdout_fraction: float = 0.2,
+        n_rounds: int = 30,
+        max_iter: int = 100,
+        tol: float = 1e-3,
+        random_state: Any = 0,
+    ) -> None:
+        self._store(locals())
+
+    def _fit(self, table: pd.DataFrame, y: np.ndarray, seed: int) -> Evidence:
+        inputs.check_choice("certify", self.certify, ("sample", "holdout"))
+        inputs.check_count("n_rounds", self.n_rounds)
+        most, shape = self._checked_options(len(table), MAX_COLUMNS)
+        fitting, held = (
+            (slice(None), None) if self.certify == "sample" else self._set_aside(len(y), seed)
+        )
+        outcomes, classes = pd.factorize(y[fitting])
+        if len(self._make_target(y[fitting]).levels) > MAX_CLASSES:
+            raise ValueError(f"y has {len(classes):,} classes; a tree's limit is {MAX_CLASSES}.")
+        rows = table.iloc[fitting]
+        self.binnings_ = [tree_columns.best_binning(column, outcomes) for _, column in rows.items()]
+        data = self._learn(self._binned(rows), y[fitting])
+
+        def loss(fit: TreeFit, sample: Observations) -> float:
+            return float((self._confusion(fit.tree, sample) * self.target_.loss).sum()) / len(
+                sample
+            )
+
+        def bound(fit: TreeFit, sample: Observations) -> float:
+            return self._evidence(fit.tree, sample, seed).certificate(SELECTION_DELTA).bound
+
+        trainer = Trainer(lambda sample: self._solver(sample, most, shape, seed), loss, bound)
+        fit, self.path_ = trainer.train(data, self.beta, TOP_BETA, 1, seed)
+        warn_if_unfinished(fit.converged)
+        self.tree_, self.beta_, self.n_iter_ = fit.tree, fit.beta, len(fit.history)
+        self.cell_counts_ = np.zeros((data.n_outcomes, len(fit.tree.table)))
+        np.add.at(self.cell_counts_, (data.outcomes, fit.tree.cells(data.codes)), 1)
+        if held is None:
+            return self._evidence(fit.tree, data, seed)
+        return self._score_held_out(table.iloc[held], y[held])
+
+    def _solver(
+        self, data: Observations, most: int, shape: tuple[Shape, ...] | None, seed: int
+    ) -> Solver[TreeFit]:
+        pools = list(map(tree_columns.pooled, data.codes.T, data.shape))
+        codes = np.stack(
+            [pool[0][column] for pool, column in zip(pools, data.codes.T, strict=True)]
+        )
+        names = [prices for _, prices in pools]
+        coded = Observations(codes.T, data.outcomes, tuple(map(len, names)), data.n_outcomes)
+        settings = base_settings(self, data, self.target_.loss)
+
+        def solve(beta: float, start: TreeFit | int) -> TreeFit:
+            # A draft from other rows numbers the values differently.
+            draft = next((fit.draft for fit in fits if fit is start), None)
+            at_beta = replace(settings, beta=beta)
+            fit = fit_classifier(coded, names, at_beta, most, shape, self.n_rounds, seed, draft)
+            fits.append(replace(fit, tree=tree_columns.unpooled(fit.tree, pools, data.codes)))
+            return fits[-1]
+
+        fits: list[TreeFit] = []
+        return solve
+
+    def _evidence(self, tree: Node, data: Observations, seed: int) -> GibbsEvidence:
+        """Occam's razor for one deterministic tree, on the rows that its description leaves."""
+        price, witnesses = self.target_.price(data.outcomes, seed)
+        costs, used_up = {"choice of shape": self._shape_cost(tree), **price}, [witnesses]
+        binnings = [self.binnings_[column] for column in tree.columns]
+        is_binned = any(binning != Binning() for binning in binnings)
+        costs["choice of bins"] = math.log(2) + is_binned * sum(part.cost for part in binnings)
+        *below, _ = self._named_nodes(tree).items()
+        for name, node in below:
+            if node.column is None:
+                cost = partition_cost(node.table, fewest=2)
+            else:
+                column = data.codes[:, node.column]
+                cost, witnesses = open_leaf_cost(node.table, node.table[-1], column, seed)
+                used_up.append(witnesses)
+            costs[f"table of {name!r}"] = cost
+        costs["labels"] = type_cost(np.eye(data.n_outcomes)[tree.table])
+
+        left = np.setdiff1d(np.arange(len(data)), np.concatenate(used_up))
+        counts = self._confusion(tree, data, left)
+        return replace(evidence_from(self.target_, counts, costs), factor=1.0)
+
+    def _confusion(
+        self, tree: Node, data: Observations, rows: Integers | slice = slice(None)
+    ) -> Floats:
+        k, labels = data.n_outcomes, tree.table[tree.cells(data.codes[rows])]
+        return np.bincount(data.outcomes[rows] * k + labels, minlength=k * k).reshape(k, k)
+
+    def _binned(self, table: pd.DataFrame) -> pd.DataFrame:
+        columns = {}
+        for axis, (binning, (name, column)) in enumerate(
+            zip(self.binnings_, table.items(), strict=True)
+        ):
+            if binning != Binning():
+                numbers = pd.to_numeric(column, errors="coerce")
+                if (bad := numbers.isna() & column.notna()).any() and axis in self.tree_.columns:
+                    raise ValueError(
+                        f"Column {name!r} is numeric, but has {column[bad].iloc[0]!r}."
+                    )
+                column = binning(numbers)
+            columns[axis] = column.reset_index(drop=True)
+        return pd.DataFrame(columns)
+
+    def _look_up(self, table: pd.DataFrame) -> Integers:
+        return super()._look_up(self._binned(table))
+
+    def _codes(self, X: Any, flag: bool = True) -> Integers:
+        """Only a category that the tree reads is flagged; a new number is nothing unusual."""
+        check_is_fitted(self)
+        table = inputs.checked_table(self, X, fitting=False)
+        codes = self._look_up(table)
+        for axis in self.tree_.columns:
+            if flag and self.binnings_[axis] == Binning():
+                name = self.columns_[axis]
+                flag_unknown(self.ids_[axis], table.iloc[:, axis], codes[:, axis], name)
+        return codes
+
+    def _distribution(self, codes: Integers) -> Floats:
+        return np.eye(len(self.classes_))[self.tree_.table[self.tree_.cells(codes)]]
+
+    def _chances(self, codes: Integers) -> Floats:
+        return cell_chances(self.cell_counts_).T[self.tree_.cells(codes)]
+
+    def _values(self, column: int) -> pd.Index:
+        binning, ids = self.binnings_[column], self.ids_[column]
+        return ids if binning == Binning() else tree_columns.bin_edges(binning, ids)
+
+    def _root_columns(self) -> dict[str, np.ndarray]:
+        return {"class": self.classes_[self.tree_.table]}

@@ -1,0 +1,63 @@
+import math
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+
+from pac_core.bounds.inversion import kl_upper
+from pac_core.bounds.tree import open_leaf_cost, partition_cost, shape_cost, tree_bound
+
+
+def partitions(items):
+    if not items:
+        yield []
+        return
+    for rest in partitions(items[1:]):
+        yield [[items[0]], *rest]
+        for place in range(len(rest)):
+            yield [*rest[:place], [items[0], *rest[place]], *rest[place + 1 :]]
+
+
+def arities_of_trees(items):
+    if len(items) < 2:
+        yield [0]
+    for parts in partitions(items):
+        if len(parts) > 1:
+            for below in product(*map(arities_of_trees, parts)):
+                yield [len(parts), *(arity for part in below for arity in part)]
+
+
+def test_the_prior_on_shapes_is_at_most_a_distribution():
+    subsets = [list(chosen) for size in range(6) for chosen in combinations(range(5), size)]
+    trees = [(len(chosen), arities) for chosen in subsets for arities in arities_of_trees(chosen)]
+    assert sum(n_leaves == 5 for n_leaves, _ in trees) == 236
+    assert 0.8 < sum(math.exp(-shape_cost(5, *tree)) for tree in trees) <= 1
+
+
+@pytest.mark.parametrize("fewest", [1, 2])
+def test_the_prior_on_partitions_is_at_most_a_distribution(fewest):
+    total = 0.0
+    for parts in partitions(list(range(6))):
+        if len(parts) >= fewest:
+            clusters = [next(c for c, part in enumerate(parts) if u in part) for u in range(6)]
+            total += math.exp(-partition_cost(np.array(clusters), fewest))
+    assert 0.25 < total <= 1
+
+
+def test_a_leaf_names_only_the_values_outside_its_default():
+    codes = np.empty(6, int)
+    order = np.random.default_rng(3).permutation(6)
+    codes[order] = [0, 0, 1, 3, 2, 1]
+    cost, witnesses = open_leaf_cost(np.array([0, 1, 1, 0]), 0, codes, seed=3)
+    assert witnesses.tolist() == order[[2, 4]].tolist()
+    # Two names, after waits of 3 and 2 rows, in a single cluster.
+    assert cost == pytest.approx(math.log(3 * 4) + math.log(3 * 4 * 2 * 3) + math.log(2))
+
+
+def test_bound_5_7_by_hand():
+    leaf, inner = np.eye(2)[[0, 0, 0, 1]], np.full((4, 2), 0.5)
+    first = 4 * (3 * math.log(4 / 3) + math.log(4) + 2 * math.log(4))
+    second = 2 * (0 + 2 * math.log(4))
+    nats = first + second + 4 * math.log(3) + math.log(4000) / 2 + math.log(20)
+    bound = tree_bound(0.1, [leaf] * 4 + [inner] * 2, 4, 3, 1000)
+    assert bound == pytest.approx(kl_upper(0.1, nats / 1000))
