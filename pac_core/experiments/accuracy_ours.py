@@ -1,0 +1,43 @@
+"""Our entries in the comparison of rating predictors, and a baseline. None is tuned there."""
+
+import warnings
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pac_core.arrays import Floats, Integers
+from pac_core.estimators.cocluster import CoClusterRegressor
+from pac_core.estimators.ensemble import CoClusterEnsemble
+from pac_core.estimators.vocabulary import UnknownIdWarning
+from pac_core.experiments.accuracy_fits import Method, Predictor, as_distribution, ratings_of
+from pac_core.solvers.observations import Observations
+
+
+def _estimator(kind: Any, data: Observations, levels: Floats, **settings: Any) -> Predictor:
+    model = kind(**settings).fit(data.codes, ratings_of(data, levels))
+
+    def predict(codes: Integers) -> Floats:
+        with warnings.catch_warnings(action="ignore", category=UnknownIdWarning):
+            chances = model.predict_distribution(codes)
+        return chances.to_numpy() @ as_distribution(chances.columns.to_numpy(), levels)
+
+    return predict
+
+
+def _constant(data: Observations, levels: Floats) -> Predictor:
+    frequencies = data.outcome_frequencies()
+    return lambda codes: np.tile(frequencies, (len(codes), 1))
+
+
+# The protocol has already held out the rows for the certificate.
+_ensemble = partial(_estimator, partial(CoClusterEnsemble, certify="none"))
+
+METHODS = {
+    "ensemble": Method("pac-core ensemble", _ensemble),
+    "quick_ensemble": Method(
+        "pac-core ensemble, quick", partial(_ensemble, n_components=8, n_iter=25)
+    ),
+    "regressor": Method("pac-core regressor", partial(_estimator, CoClusterRegressor)),
+    "constant": Method("Constant", _constant),
+}
