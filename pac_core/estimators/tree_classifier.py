@@ -17,18 +17,19 @@ from pac_core.estimators.binning import Binning
 from pac_core.estimators.faces import Classifier
 from pac_core.estimators.grids import cell_chances, evidence_from
 from pac_core.estimators.training import SELECTION_DELTA, Trainer, base_settings, warn_if_unfinished
+from pac_core.estimators.tree_guide import guiding_chances
 from pac_core.estimators.tree_nodes import TreeModel
 from pac_core.estimators.vocabulary import flag_unknown
+from pac_core.solvers.direct import contingency
 from pac_core.solvers.observations import Observations
 from pac_core.solvers.search import Solver
 from pac_core.solvers.tree import Node, Shape
-from pac_core.solvers.tree_fitting import TreeFit, fit_classifier
+from pac_core.solvers.tree_fitting import TreeFit, TreeSolver
 
 MAX_COLUMNS = 2000
 MAX_CLASSES = 100
 
-# Where a search for beta begins.
-TOP_BETA = 4.0
+USUAL_BETA = 2.0
 
 
 class ClusterTreeClassifier(TreeModel, Classifier):
@@ -47,12 +48,15 @@ class ClusterTreeClassifier(TreeModel, Classifier):
     beta : float, "validation" or "bound"
         The weight of a nat of log loss against a nat of the tree's description. "validation"
         chooses it on part of the training data, and "bound" for the best guarantee; each takes
-        ten or more times as long. With very noisy labels, 1 does better than the default.
+        ten or more times as long.
     loss : "zero_one" or matrix
         `loss[i, j]` is the cost of predicting class j for class i, in the order of `classes_`.
     certify : "sample" or "holdout"
         "sample" trains on everything. "holdout" scores the model on `holdout_fraction` of the rows.
     holdout_fraction : float
+    guide : bool
+        Whether to fit the tree to the probabilities of a logistic regression or a constant, not to
+        the labels, where one of them beats a tree in cross-validation. It is then thrown away.
     n_rounds : int
         How many times the search cuts off a subtree and grows the tree again.
     max_iter, tol, random_state
@@ -82,10 +86,11 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         n_clusters: int = 16,
         *,
         shape: Any = None,
-        beta: float | str = 2.0,
+        beta: float | str = USUAL_BETA,
         loss: Any = "zero_one",
         certify: str = "sample",
         holdout_fraction: float = 0.2,
+        guide: bool = True,
         n_rounds: int = 30,
         max_iter: int = 100,
         tol: float = 1e-3,
@@ -108,19 +113,18 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         data = self._learn(self._binned(rows), y[fitting])
 
         def loss(fit: TreeFit, sample: Observations) -> float:
-            return float((self._confusion(fit.tree, sample) * self.target_.loss).sum()) / len(
-                sample
-            )
+            confusion = self._confusion(fit.tree, sample) / len(sample)
+            return float((confusion * self.target_.loss).sum())
 
         def bound(fit: TreeFit, sample: Observations) -> float:
             return self._evidence(fit.tree, sample, seed).certificate(SELECTION_DELTA).bound
 
         trainer = Trainer(lambda sample: self._solver(sample, most, shape, seed), loss, bound)
-        fit, self.path_ = trainer.train(data, self.beta, TOP_BETA, 1, seed)
+        fit, self.path_ = trainer.train(data, self.beta, 2 * USUAL_BETA, 1, seed)
         warn_if_unfinished(fit.converged)
         self.tree_, self.beta_, self.n_iter_ = fit.tree, fit.beta, len(fit.history)
-        self.cell_counts_ = np.zeros((data.n_outcomes, len(fit.tree.table)))
-        np.add.at(self.cell_counts_, (data.outcomes, fit.tree.cells(data.codes)), 1)
+        cells, n_cells = fit.tree.cells(data.codes), len(fit.tree.table)
+        self.cell_counts_ = contingency(data.outcomes, cells, data.n_outcomes, n_cells)
         if held is None:
             return self._evidence(fit.tree, data, seed)
         return self._score_held_out(table.iloc[held], y[held])
@@ -134,13 +138,14 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         )
         names = [prices for _, prices in pools]
         coded = Observations(codes.T, data.outcomes, tuple(map(len, names)), data.n_outcomes)
-        settings = base_settings(self, data, self.target_.loss)
+        settings = replace(base_settings(self, data, self.target_.loss), beta=USUAL_BETA)
+        solver = TreeSolver(names, settings, most, shape, self.n_rounds, seed)
+        chances = guiding_chances(coded, solver) if self.guide else None
 
         def solve(beta: float, start: TreeFit | int) -> TreeFit:
             # A draft from other rows numbers the values differently.
             draft = next((fit.draft for fit in fits if fit is start), None)
-            at_beta = replace(settings, beta=beta)
-            fit = fit_classifier(coded, names, at_beta, most, shape, self.n_rounds, seed, draft)
+            fit = replace(solver, settings=replace(settings, beta=beta)).fit(coded, chances, draft)
             fits.append(replace(fit, tree=tree_columns.unpooled(fit.tree, pools, data.codes)))
             return fits[-1]
 
@@ -173,7 +178,7 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         self, tree: Node, data: Observations, rows: Integers | slice = slice(None)
     ) -> Floats:
         k, labels = data.n_outcomes, tree.table[tree.cells(data.codes[rows])]
-        return np.bincount(data.outcomes[rows] * k + labels, minlength=k * k).reshape(k, k)
+        return contingency(data.outcomes[rows], labels, k, k)
 
     def _binned(self, table: pd.DataFrame) -> pd.DataFrame:
         columns = {}

@@ -16,8 +16,8 @@ from pac_core.estimators.events import Density
 from pac_core.estimators.training import warn_if_unfinished
 from pac_core.estimators.tree_nodes import TreeModel
 from pac_core.solvers.events import Events
+from pac_core.solvers.pseudocounts import smoothed
 from pac_core.solvers.settings import Settings
-from pac_core.solvers.smoothing import smoothed
 from pac_core.solvers.tree import leaves
 from pac_core.solvers.tree_fitting import fit_density
 

@@ -20,7 +20,7 @@ from pac_core.estimators.ranking import BoundFeatureSelector
 from pac_core.experiments.timing import timed
 from pac_core.indices import mutual_information
 from pac_core.solvers.direct import contingency
-from pac_core.solvers.smoothing import smoothed
+from pac_core.solvers.pseudocounts import smoothed
 
 # For each column, its parent (or itself) and ln p(value | parent's value).
 Network = list[tuple[int, Floats]]

@@ -28,6 +28,6 @@ def summary(rows: pd.DataFrame, delta: float) -> dict[str, Any]:
     }
     for row in rows[rows.nodes.notna() & (rows.split == rows.split.min())].to_dict("records"):
         nodes, predicts = pd.DataFrame(row["nodes"]).set_index("node"), row["task"] == "classes"
-        title = f"{title_of(row['dataset'])}, split {row['split']}"
+        title = f"{title_of(row['dataset'])}: {'classifier' if predicts else 'density'}"
         results[f"tree_of_{row['task']}_{row['dataset']}"] = nodes_figure(nodes, predicts, title)
     return results

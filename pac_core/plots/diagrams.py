@@ -124,6 +124,7 @@ def nodes_figure(nodes: pd.DataFrame, predicts: bool, title: str | None = None) 
     margin = 0.07 * max(len(vertices[name].label) for name in leaves)
     width = max(PAGE_WIDTH, margin + LEVEL_WIDTH * (levels + 1))
     figure = Figure(figsize=(width, 1.0 + LEAF_HEIGHT * max(len(leaves), 4)))
+    figure.set_layout_engine("constrained", w_pad=0.1)
     axes = figure.subplots()
     model_graph(axes, vertices, edges, leaves, font_size=7.5)
     if title:

@@ -19,16 +19,20 @@ MAX_DEPTH = 40
 
 
 @dataclass(frozen=True)
-class Descent:
-    """A tree, and the objective after each sweep that led to it."""
+class Trace:
+    """The objective after each sweep of a descent."""
 
-    root: Branch
     history: tuple[float, ...]
     converged: bool
 
     @property
     def objective(self) -> float:
         return self.history[-1]
+
+
+@dataclass(frozen=True)
+class Descent(Trace):
+    root: Branch
 
 
 def descend(
@@ -46,7 +50,7 @@ def descend(
         return objective, 0
 
     history, converged = iterate(sweep, settings, may_merge=False)
-    return Descent(root, history, converged)
+    return Descent(history, converged, root)
 
 
 def improved(

@@ -8,16 +8,22 @@ import numpy as np
 from pac_core.arrays import Floats
 from pac_core.progress import tracked
 from pac_core.solvers.events import Events
-from pac_core.solvers.observations import Observations
+from pac_core.solvers.observations import Observations, split_positions
 from pac_core.solvers.settings import Settings
 from pac_core.solvers.tree import Node, Shape
-from pac_core.solvers.tree_descent import Descent, descend
+from pac_core.solvers.tree_descent import Descent, Trace, descend
 from pac_core.solvers.tree_kernels import tally
 from pac_core.solvers.tree_messages import Message, Problem
 from pac_core.solvers.tree_search import Builder, Grower
 
 # In the last descent the costliest mistake weighs as much as this many nats of log loss.
 MISTAKE_NATS = 2.0
+
+# A row with chances in place of an outcome becomes a weighted row for each of its likeliest.
+# They weigh more than an observed row, as they have less noise to overfit.
+MOST_OUTCOMES = 3
+LEAST_CHANCE = 0.009  # Below one in 100 classes, so that no row is lost.
+GUIDED_WEIGHT = 1.5
 
 # A larger sample has its rounds of search on this many rows, and then grows on all of them.
 SEARCH_ROWS = 20_000
@@ -28,63 +34,66 @@ STARTS = ((3, 0.3), (4, 1.0), (4, 0.0), (8, 0.3), (64, 0.0))
 
 
 @dataclass(frozen=True)
-class TreeFit:
+class TreeFit(Trace):
     """`tree` is the result. `draft` and `history` are from the descent under the log loss."""
 
     tree: Node
     draft: Node
     beta: float
-    history: tuple[float, ...]
-    converged: bool
-
-    @property
-    def objective(self) -> float:
-        return self.history[-1]
 
 
-def fit_classifier(
-    data: Observations,
-    names: list[Floats],
-    settings: Settings,
-    max_clusters: int,
-    shape: tuple[Shape, ...] | None,
-    n_rounds: int,
-    seed: int,
-    start: Node | None = None,
-) -> TreeFit:
-    """Fit under the log loss, since `settings.loss` has plateaus, and then under that loss.
+@dataclass(frozen=True)
+class TreeSolver:
+    """Fits a classifier's tree. With no `shape`, it searches for one."""
 
-    The root's table of the result gives each cell's label. With no `shape`, one is searched for.
-    """
+    names: list[Floats]
+    settings: Settings
+    max_clusters: int
+    shape: tuple[Shape, ...] | None
+    n_rounds: int
+    seed: int
 
-    def problem_on(rows: Observations) -> Problem:
-        outcomes, weights = rows.outcomes.astype(np.intp), np.ones(len(rows))
+    def fit(
+        self, data: Observations, chances: Floats | None = None, start: Node | None = None
+    ) -> TreeFit:
+        """Fit under the log loss, since `settings.loss` has plateaus, and then under that loss.
+
+        The root's table gives each cell's label. `chances[row]` stands in for the row's outcome.
+        """
+        settings, problem, n_rounds = self.settings, self._problem(data, chances), self.n_rounds
+        if self.shape is not None:
+            draft = _fit_shape(problem, self.shape, settings)
+        else:
+            if len(data) > SEARCH_ROWS:
+                rows = split_positions(len(data), SEARCH_ROWS / len(data), self.seed)[1]
+                part = self._problem(data.take(rows), None if chances is None else chances[rows])
+                start, n_rounds = part.stored(self._search(part, start, n_rounds).root), 0
+            draft = self._search(problem, start, n_rounds)
+
+        loss = MISTAKE_NATS * settings.loss / (settings.loss.max() or 1)
+        top = Message(problem.stakes[:, None] * loss[problem.labels])
+        labels = tally(draft.root.inputs, top.costs, len(draft.root.table)).argmin(axis=1)
+        labelled = problem.with_table(draft.root, labels, len(loss))
+        final = descend(problem, labelled, top, settings, reshapes=False)
+        observed = self._problem(data, None)  # For the counts of real rows.
+        tree = observed.stored(observed.planted(problem.stored(final.root)))
+        converged = draft.converged and final.converged
+        return TreeFit(draft.history, converged, tree, problem.stored(draft.root), settings.beta)
+
+    def _problem(self, data: Observations, chances: Floats | None) -> Problem:
+        codes, outcomes, weights = data.codes, data.outcomes.astype(np.intp), np.ones(len(data))
+        if chances is not None:
+            likeliest = np.argsort(np.argsort(-chances, axis=1), axis=1) < MOST_OUTCOMES
+            rows, outcomes = np.nonzero(likeliest & (chances >= LEAST_CHANCE))
+            codes, weights = codes[rows], GUIDED_WEIGHT * chances[rows, outcomes]
+        beta = self.settings.beta
         return Problem(
-            rows.codes, weights, names, outcomes, rows.n_outcomes, settings.beta, max_clusters
+            codes, weights, self.names, outcomes, data.n_outcomes, beta, self.max_clusters
         )
 
-    def search(problem: Problem, n_rounds: int) -> Descent:
+    def _search(self, problem: Problem, start: Node | None, n_rounds: int) -> Descent:
         root = None if start is None else problem.planted(start)
-        return Grower(problem, settings).search(root, n_rounds, seed)
-
-    problem = problem_on(data)
-    if shape is not None:
-        draft = _fit_shape(problem, shape, settings)
-    elif len(data) > SEARCH_ROWS:
-        sample = problem_on(data.split(SEARCH_ROWS / len(data), seed)[1])
-        start = sample.stored(search(sample, n_rounds).root)
-        draft = search(problem, 0)
-    else:
-        draft = search(problem, n_rounds)
-
-    loss = MISTAKE_NATS * settings.loss / (settings.loss.max() or 1)
-    top = Message(problem.stakes[:, None] * loss[problem.labels])
-    labels = tally(draft.root.inputs, top.costs, len(draft.root.table)).argmin(axis=1)
-    final = descend(
-        problem, problem.with_table(draft.root, labels, len(loss)), top, settings, False
-    )
-    trees = problem.stored(final.root), problem.stored(draft.root)
-    return TreeFit(*trees, settings.beta, draft.history, draft.converged and final.converged)
+        return Grower(problem, self.settings).search(root, n_rounds, self.seed)
 
 
 def fit_density(
@@ -98,7 +107,7 @@ def fit_density(
     else:
         fit = _fit_shape(problem, shape, settings)
     tree = problem.stored(fit.root)
-    return TreeFit(tree, tree, settings.beta, fit.history, fit.converged)
+    return TreeFit(fit.history, fit.converged, tree, tree, settings.beta)
 
 
 def _fit_shape(problem: Problem, shape: tuple[Shape, ...], settings: Settings) -> Descent:

@@ -66,9 +66,10 @@ def test_a_given_shape_learns_parity_and_drops_a_useless_column(shape):
     assert model.certificate().empirical == 0
 
 
-def test_noise_and_row_ids_give_a_constant():
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_noise_and_row_ids_give_a_constant(seed):
     X = letters(400).assign(row=[f"row{number}" for number in range(400)])
-    model = quick().fit(X, np.random.default_rng(1).integers(5, size=400))
+    model = quick().fit(X, np.random.default_rng(seed).integers(5, size=400))
     assert model.shape_ == ()
     assert len(set(model.predict(X))) == len(model.table()) == 1
 
@@ -162,6 +163,21 @@ def test_beta_can_be_chosen(beta):
     model = quick(beta=beta, n_rounds=1).fit(X, X.a == X.b)
     assert model.score(X, X.a == X.b) == 1
     assert model.beta_ in model.path_.beta.tolist()
+
+
+def test_a_guide_is_used_only_where_weak_columns_add_up():
+    X = letters(900, "abcdefghijkl", 2)
+    noise = np.random.default_rng(1).logistic(size=900) / 2
+
+    def shape(y, guide):
+        model = quick(guide=guide).fit(X, y)
+        assert model.table()["count"].sum() == 900
+        assert model.certificate().empirical == pytest.approx(1 - model.score(X, y), abs=0.02)
+        return model.shape_
+
+    additive, parity = X.sum(axis=1) + noise > 5.5, (X.a ^ X.b) + noise / 2 > 0.5
+    assert shape(additive, guide=True) != shape(additive, guide=False)
+    assert set(shape(parity, guide=True)) == {"a", "b"}
 
 
 def test_a_large_sample_is_searched_on_a_part_and_finished_on_all(monkeypatch):
