@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 SNAKEMAKE = $(BIN)/snakemake --cores $(CORES) $(FLAGS)
 PIP_INSTALL = $(BIN)/python -m pip install --quiet --no-compile --constraint requirements.txt
 
-.PHONY: demo thesis everything report compare reference install test lint format benchmark
+.PHONY: demo thesis everything report compare reference install test test-system lint format benchmark
 
 demo: $(VENV)/.workflow
 	$(SNAKEMAKE) --configfile config/demo.yaml
@@ -13,7 +13,7 @@ demo: $(VENV)/.workflow
 thesis: $(VENV)/.workflow
 	$(SNAKEMAKE)
 
-everything: $(VENV)/.workflow
+everything: $(VENV)/.peers
 	$(SNAKEMAKE) -- everything
 
 report: thesis
@@ -22,13 +22,19 @@ report: thesis
 compare: $(VENV)/.workflow
 	$(SNAKEMAKE) --force -- compare
 
-reference: $(VENV)/.workflow
+reference: $(VENV)/.peers
 	$(SNAKEMAKE) --force -- update_reference
 
 install: $(VENV)/.workflow
 
 test: $(VENV)/.dev
-	$(BIN)/pytest $(FLAGS)
+	$(BIN)/pytest -m "not system" $(FLAGS)
+
+test-system: $(VENV)/.dev $(VENV)/.slurm
+	$(BIN)/pytest -m system $(FLAGS)
+
+benchmark: $(VENV)/.peers
+	$(BIN)/python -m benchmarks $(FLAGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check

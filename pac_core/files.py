@@ -1,7 +1,10 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and noticing one that is not whole."""
 
+import gzip
 import os
 import tempfile
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,3 +27,12 @@ def atomic(path: str | Path) -> Iterator[Path]:
         if target.exists():
             temporary.chmod(target.stat().st_mode)
         temporary.replace(target)
+
+
+@contextmanager
+def naming_damage(path: str | Path) -> Iterator[None]:
+    """Around the reading of a checksummed file that a job wrote, say which file it was."""
+    try:
+        yield
+    except (EOFError, ValueError, KeyError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error):
+        raise OSError(f"{path} is damaged. Delete it and run again.") from None

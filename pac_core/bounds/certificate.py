@@ -82,7 +82,7 @@ class Certificate:
         return asdict(self) | {name: getattr(self, name) for name in derived}
 
     def __str__(self) -> str:
-        transferred = self.method != HOLD_OUT and self.predictor in ("mean", "median", "mode")
+        transferred = self.factor != 1 or (self.predictor == "mean" and self.method != HOLD_OUT)
         scored = " of the Gibbs predictor" if transferred else ""
         lines = [
             f"With probability at least {1 - self.delta:.10g}, the expected {self.loss} loss "

@@ -66,4 +66,4 @@ def holdout_certificate(
         delta_spent={HOLD_OUT: delta},
         terms=terms,
         constant_loss=constant_loss,
-    ).assuming("The predictor was fitted and tuned without these observations.")
+    ).assuming("These observations were set aside at random, and the predictor never saw them.")

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import rel_entr
 
 # Covers the rounding error of evaluating a divergence in double precision.
 SLACK = 1e-13
@@ -40,7 +39,10 @@ def first_true(holds: Callable[[float], bool], low: float, high: float) -> float
 
 def binary_kl(p: float, r: float) -> float:
     """The divergence kl(p || r) between two Bernoulli distributions."""
-    return float(rel_entr(p, r) + rel_entr(1 - p, 1 - r))
+    if not 0 < r < 1:
+        return 0.0 if p == r else math.inf
+    ones = p and p * (math.log(p) - math.log(r))
+    return ones + (p < 1 and (1 - p) * (math.log1p(-p) - math.log1p(-r)))
 
 
 def kl_upper(p: float, epsilon: float) -> float:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pac_core.arrays import Floats, Integers
+from pac_core.files import naming_damage
 from pac_core.solvers.observations import Observations
 
 
@@ -39,7 +40,7 @@ class Split:
 
     @classmethod
     def load(cls, path: str | Path) -> "Split":
-        with np.load(path) as arrays:
+        with naming_damage(path), np.load(path) as arrays:
             shape, levels = tuple(arrays["shape"].tolist()), arrays["levels"]
             train, test = (
                 Observations(

@@ -120,7 +120,7 @@ class IdPredictor(Certified, ABC):
         return self._check_and_fit(X, y, self._fit)
 
     def _check_and_fit(
-        self, X: Any, y: Any, fit: Callable[[pd.DataFrame, np.ndarray, int], Evidence]
+        self, X: Any, y: Any, fit: Callable[[pd.DataFrame, np.ndarray, int], Evidence | None]
     ) -> Self:
         self._forget()
         if y is None and inputs.has_gaps(X):
@@ -166,7 +166,7 @@ class IdPredictor(Certified, ABC):
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(self._codes(X, flag=False) != UNKNOWN, index, self.columns_)
 
-    def _fit(self, table: pd.DataFrame, y: np.ndarray, seed: int) -> Evidence:
+    def _fit(self, table: pd.DataFrame, y: np.ndarray, seed: int) -> Evidence | None:
         """Set the fitted attributes and return the evidence, unless `fit` itself is replaced."""
         raise NotImplementedError
 
@@ -205,7 +205,7 @@ class IdPredictor(Certified, ABC):
         fraction = inputs.check_fraction(self.holdout_fraction)
         if n_rows < 2:
             raise ValueError("Data can be held out only from 2 or more rows, not from 1 sample.")
-        return split_positions(n_rows, fraction, seed)
+        return split_positions(n_rows, fraction, inputs.holdout_seed(seed))
 
     def _score_held_out(self, table: pd.DataFrame, y: np.ndarray) -> HoldoutEvidence:
         target, outcomes = self.target_, self.target_.outcomes(y)

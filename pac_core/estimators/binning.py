@@ -83,7 +83,9 @@ def candidates(column: pd.Series) -> Iterator[tuple[Integers, list[tuple[Binning
 
 def _coarsenings(finest: Binning, bins: Floats) -> Iterator[tuple[Binning, Integers]]:
     """Each doubling of the width; of those that group the bins alike, only the widest."""
-    groupings = [learn_ids(np.floor(bins / 2**step))[0] for step in range(N_WIDTHS)]
+    groupings = [
+        np.unique(np.floor(bins / 2**step), return_inverse=True)[1] for step in range(N_WIDTHS)
+    ]
     for step, groups in enumerate(groupings):
         if step + 1 == N_WIDTHS or groups.max() > groupings[step + 1].max():
             yield Binning(finest.kind, finest.exponent + step), groups

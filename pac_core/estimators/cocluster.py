@@ -1,20 +1,16 @@
 """A target from id columns: `CoClusterRegressor` and `CoClusterClassifier`."""
 
-import copy
-from collections.abc import Callable, Mapping
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
 from pac_core.arrays import Floats, Integers
-from pac_core.estimators import inputs
 from pac_core.estimators.faces import Classifier
 from pac_core.estimators.grid_fitting import CoCluster
 from pac_core.estimators.recommending import Recommender
-from pac_core.estimators.targets import as_numbers
-from pac_core.estimators.vocabulary import UNKNOWN, extend_ids, flag_unknown, look_up
 from pac_core.solvers.labels import facing, paid_labels, weigh
 from pac_core.solvers.model import Grid
 from pac_core.solvers.observations import Observations
@@ -100,55 +96,15 @@ class CoClusterRegressor(Recommender, CoCluster):
         self._require_two_axes()
         return self.memberships(0).T, pd.DataFrame(self._cell_means()), self.memberships(1).T
 
-    def assign(self, ratings: Mapping[Any, float] | pd.Series) -> pd.Series:
-        """A new user's memberships from their ratings, item by item, with no refit."""
-        ratings = pd.Series(ratings)
-        self._require_two_axes()
-        items = self._item_codes(ratings.index)
-        rows = self._new_rows(np.zeros(len(items), np.int32), items, ratings.to_numpy())
-        return pd.Series(rows[0], name="membership").rename_axis("cluster")
-
-    def fold_in(self, X: Any, y: Any) -> Self:
-        """A copy that also knows the new users in X, from their ratings y, with no refit.
-
-        It predicts and recommends for them like anyone else, and has no certificate.
-        """
-        self._require_two_axes()
-        table = inputs.checked_table(self, X, fitting=False)
-        inputs.refuse_missing(table)
-        users, n_known = table.iloc[:, 0], len(self.ids_[0])
-        if (known := look_up(self.ids_[0], users) != UNKNOWN).any():
-            raise ValueError(
-                f"The user {users[known].tolist()[0]!r} is not new; refit to update them."
-            )
-        model = copy.copy(self)
-        model.ids_ = [extend_ids(self.ids_[0], users), self.ids_[1]]
-        codes = look_up(model.ids_[0], users) - n_known
-        rows = self._new_rows(codes, self._item_codes(table.iloc[:, 1]), y)
-        tables = np.insert(self.grid_.tables[0], n_known, rows, axis=0), self.grid_.tables[1]
-        model.grid_, model.evidence_ = Grid(tables, self.grid_.labels), None
-        model._remember_rated(table, earlier=self.rated_)
-        return model
-
-    def _item_codes(self, items: Any) -> Integers:
-        codes = look_up(self.ids_[1], items)
-        flag_unknown(self.ids_[1], items, codes, self.columns_[1])
-        return codes
-
-    def _new_rows(self, users: Integers, items: Integers, y: Any) -> Floats:
-        """Equation (6.8) for users numbered from 0, with the row for unseen users as the prior."""
-        prior, item_table = self.grid_.tables[0][-1], self.grid_.tables[1]
-        if len(users) == 0:
-            return prior[None]
-        target = self.target_
-        y = as_numbers(inputs.as_targets(y, len(users)), self.scale)
+    def _add_users(self, users: Integers, items: Integers, outcomes: Floats) -> None:
+        """Equation (6.8) for each, with the row for unseen users as the prior."""
+        (user_table, item_table), loss = self.grid_.tables, self.target_.loss
         codes = np.stack([users, items % len(item_table)], axis=1)
-        data = Observations(
-            codes, target.outcomes(y), (users.max() + 1, len(item_table)), len(target.levels)
-        )
-        penalties = weigh(self.beta_ * target.loss, facing(self.grid_.labels, 0))
-        losses = row_losses(data, 0, (prior, item_table), penalties)
-        return paid_labels(losses.T, prior[:, None])[0].T
+        data = Observations(codes, outcomes, (users.max() + 1, len(item_table)), len(loss))
+        penalties = weigh(self.beta_ * loss, facing(self.grid_.labels, 0))
+        losses = row_losses(data, 0, self.grid_.tables, penalties)
+        rows = paid_labels(losses.T, user_table[-1][:, None])[0].T
+        self.grid_ = Grid((np.insert(user_table, -1, rows, axis=0), item_table), self.grid_.labels)
 
     def _cell_means(self) -> Floats:
         return np.tensordot(self.target_.levels, self.grid_.labels, 1)

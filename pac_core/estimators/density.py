@@ -26,9 +26,6 @@ from pac_core.solvers.starts import usable_sizes
 # Restarts for each candidate while choosing, enough to see what mixing gains.
 PROBES = 2
 
-# The member that gives the labels goes on until it gains this much less than the others.
-POLISH = 0.01
-
 
 class CoClusterDensity(Density):
     """The distribution of co-occurring values, such as words, with a bound on its log loss.
@@ -180,10 +177,7 @@ class CoClusterDensity(Density):
 
         restarts = self._restarts(events)
         first, *rest = restarts.run(best["n_clusters"], self.beta_, seeds)
-        rng = np.random.default_rng(seed)
-        first, history = restarts.algorithm.improve(
-            first.clusters, first.counts.shape, self.beta_, rng, self.tol * POLISH, self.max_iter
-        )
+        first, history = restarts.polish(first, self.beta_, seed)
         self.n_iter_, self.objective_ = len(history), history[-1]
         members = _smooth(events, [first, *rest] if self.mixture else [first], way, best["priors"])
         self.members_ = tuple(

@@ -18,6 +18,10 @@ BETAS = (math.inf, 1.0, 0.25)
 # The climb ends after this many sizes in a row that are no better.
 PATIENCE = 3
 
+# The partition that gives the labels stops at this share of the others' tolerance.
+POLISH_TOLERANCE = 0.03
+SHAKES, SCATTERED, FEW_CLUSTERS = 5, 0.15, 10
+
 Trial = dict[str, Any]
 
 
@@ -44,6 +48,26 @@ class Restarts:
 
         results = zip(tracked(seeds, "Fitting"), in_threads(descend, seeds), strict=True)
         return sorted((result for _, result in results), key=lambda result: result.objective(beta))
+
+    def polish(self, partition: Partition, beta: float, seed: int) -> tuple[Partition, list[float]]:
+        """Descend further, then scatter some values and descend again while that is cheap.
+
+        Rare values hold one another in the wrong cluster, which no single move undoes.
+        """
+        rng, sizes = np.random.default_rng(seed), partition.counts.shape
+        options = sizes, beta, rng, self.tol * POLISH_TOLERANCE, self.max_sweeps
+        best = self.algorithm.improve(partition.clusters, *options)
+        for _ in range(SHAKES if min(sizes) <= FEW_CLUSTERS else 0):
+            start = [
+                np.where(
+                    rng.random(len(labels)) < SCATTERED, rng.integers(m, size=len(labels)), labels
+                )
+                for labels, m in zip(best[0].clusters, sizes, strict=True)
+            ]
+            best = min(
+                best, self.algorithm.improve(start, *options), key=lambda result: result[1][-1]
+            )
+        return best
 
 
 def size_ladder(shape: tuple[int, ...], fixed: Sequence[int | None]) -> list[tuple[int, ...]]:

@@ -17,6 +17,9 @@ from pac_core.estimators.vocabulary import learn_ids
 MAX_PAIRS = 600_000
 ZEROS_PER_EDGE = 3
 
+MIRRORED_SHARE = 0.55
+CHOOSE = "set absent to 'zero' or 'missing'."
+
 
 @dataclass(frozen=True)
 class Edges:
@@ -53,18 +56,20 @@ class Edges:
         pairs = np.stack([first, (first + rng.integers(1, n, size=size)) % n], axis=1)
         return (pairs if self.directed else np.sort(pairs, axis=1)).astype(np.int32)
 
-    def sample_of_zeros(self, rng: np.random.Generator, without: Integers) -> tuple["Edges", float]:
-        """The edges and some non-edges, none in `without`, and how many each zero stands for."""
-        barred = self.keys(without)
-        kept = ~pd.Index(self.keys(self.pairs)).isin(barred)
-        drawn = self.random_pairs(max(ZEROS_PER_EDGE * kept.sum(), 1), rng)
-        stands_for = self.n_pairs / len(drawn)
-        drawn = drawn[~pd.Index(self.keys(drawn)).isin(np.append(barred, self.keys(self.pairs)))]
+    def are_reserved(self, pairs: Integers, share: float, seed: int) -> Integers:
+        """Membership of a random `share` of all pairs, which are too many to list."""
+        salt = np.random.default_rng(seed).integers(2**62)
+        return pd.util.hash_array(self.keys(pairs) + salt) < share * 2.0**64
+
+    def with_sampled_zeros(self, rng: np.random.Generator) -> tuple["Edges", float]:
+        """The edges and some non-edges, and how many pairs each zero stands for."""
+        drawn = self.random_pairs(ZEROS_PER_EDGE * len(self.pairs), rng)
+        zeros = drawn[self.weights_of(drawn) == 0]
         pairs, weights = (
-            np.vstack([self.pairs[kept], drawn]),
-            np.append(self.weights[kept], np.zeros(len(drawn))),
+            np.vstack([self.pairs, zeros]),
+            np.append(self.weights, np.zeros(len(zeros))),
         )
-        return replace(self, pairs=pairs, weights=weights), stands_for
+        return replace(self, pairs=pairs, weights=weights), self.n_pairs / len(drawn)
 
 
 def read_edges(X: Any, y: Any, directed: bool | None, absent: str, scale: Any) -> Edges:
@@ -73,7 +78,7 @@ def read_edges(X: Any, y: Any, directed: bool | None, absent: str, scale: Any) -
     if y is None and _is_adjacency(X):
         nodes, pairs, values = _matrix_entries(X)
         if directed is None:
-            directed = not _is_mirrored(pairs, values, len(nodes))
+            directed = not _is_symmetric(pairs, as_numbers(values), len(nodes))
         zeros = absent == "zero" or (absent == "auto" and _lists_only_links(X, values))
     else:
         table = inputs.as_table(X)
@@ -83,20 +88,23 @@ def read_edges(X: Any, y: Any, directed: bool | None, absent: str, scale: Any) -
                 "with any weights in y."
             )
         inputs.refuse_missing(table)
-        codes, nodes = learn_ids(pd.concat([table.iloc[:, 0], table.iloc[:, 1]], ignore_index=True))
+        codes, nodes = _sorted_ids(
+            pd.concat([table.iloc[:, 0], table.iloc[:, 1]], ignore_index=True)
+        )
         pairs = codes.reshape(2, -1).T
         values = np.ones(len(table)) if y is None else inputs.as_targets(y, len(table))
-        zeros = absent == "zero" or (absent == "auto" and bool((values == 1).all()))
+        if absent == "auto" and y is not None and (values == 1).all():
+            raise ValueError(
+                "Every weight is 1, so the pairs not listed could be zeros or unknown; " + CHOOSE
+            )
+        zeros = absent == "zero" or (absent == "auto" and y is None)
     weights = as_numbers(values, scale)
     distinct = pairs[:, 0] != pairs[:, 1]
     pairs, weights = pairs[distinct], weights[distinct]
     if len(pairs) == 0:
         raise ValueError("The graph has no edge between two different nodes.")
     if not directed:
-        if _is_mirrored(pairs, weights, len(nodes)):  # Each pair was written twice but seen once.
-            upper = pairs[:, 0] < pairs[:, 1]
-            pairs, weights = pairs[upper], weights[upper]
-        pairs = np.sort(pairs, axis=1)
+        pairs, weights = _without_mirror_images(pairs, weights, len(nodes))
     edges = Edges(nodes, pairs.astype(np.int32), weights, bool(directed), zeros)
     return _once_each(edges) if zeros else edges
 
@@ -142,25 +150,44 @@ def _lists_only_links(X: Any, values: np.ndarray) -> bool:
     if (values != 1).any():
         raise ValueError(
             "The pairs that this weighted sparse matrix leaves out could be zeros or unknown; "
-            "set absent to 'zero' or 'missing'."
+            + CHOOSE
         )
     return True
 
 
-def _is_mirrored(pairs: Integers, weights: np.ndarray, n: int) -> bool:
-    """Whether the list holds each edge in both directions, with the same weight."""
-    forwards, backwards = pairs[:, 0] < pairs[:, 1], pairs[:, 0] > pairs[:, 1]
-    if forwards.sum() != backwards.sum():
-        return False
-    sides = []
-    for side in forwards, backwards:
-        keys = pairs[side].min(axis=1).astype(np.int64) * n + pairs[side].max(axis=1)
-        values = as_numbers(weights[side])
-        order = np.lexsort((values, keys))
-        sides.append((keys[order], values[order]))
-    return np.array_equal(sides[0][0], sides[1][0]) and np.allclose(
-        sides[0][1], sides[1][1], atol=0
-    )
+def _sorted_ids(values: pd.Series) -> tuple[Integers, pd.Index]:
+    """In an order that does not depend on which edges are later held out."""
+    codes, ids = learn_ids(values)
+    order = np.asarray((ids.map(repr) if ids.dtype == object else ids).argsort())
+    return np.argsort(order)[codes], ids[order]
+
+
+def _directions(pairs: Integers, weights: Floats, n: int) -> tuple[Integers, Integers]:
+    """Group rows by unordered pair and weight: a row of each, and its count in either direction."""
+    keys = pairs.min(axis=1).astype(np.int64) * n + pairs.max(axis=1)
+    # A symmetric formula can leave its two results apart in the last digits.
+    rounded = np.round(weights / (np.abs(weights).max() or 1), 9)
+    groups = pd.factorize(pd.factorize(keys)[0] * len(keys) + pd.factorize(rounded)[0])[0]
+    rows = np.empty(groups.max() + 1, np.int64)
+    rows[groups] = np.arange(len(groups))
+    ways = pairs[:, 0] < pairs[:, 1], pairs[:, 0] > pairs[:, 1]
+    return rows, np.stack([np.bincount(groups[way], minlength=len(rows)) for way in ways])
+
+
+def _is_symmetric(pairs: Integers, weights: Floats, n: int) -> bool:
+    return np.array_equal(*_directions(pairs, weights, n)[1])
+
+
+def _without_mirror_images(pairs: Integers, weights: Floats, n: int) -> tuple[Integers, Floats]:
+    """Undirected pairs, each once if the list writes its observations in both directions.
+
+    In independent draws, at most half the groups are equally common both ways.
+    """
+    rows, counts = _directions(pairs, weights, n)
+    if (counts[0] == counts[1]).mean() > MIRRORED_SHARE:
+        kept = np.repeat(rows, counts.max(axis=0))
+        pairs, weights = pairs[kept], weights[kept]
+    return np.sort(pairs, axis=1), weights
 
 
 def _once_each(edges: Edges) -> Edges:

@@ -1,9 +1,8 @@
 """`CoClusterEnsemble`, the most accurate rating predictor."""
 
-import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +10,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from pac_core.arrays import Floats, Integers
+from pac_core.bounds.evidence import Evidence
 from pac_core.estimators import inputs
 from pac_core.estimators.ensemble_components import arrange_components
 from pac_core.estimators.recommending import Recommender
 from pac_core.estimators.targets import NumericTarget, Target
-from pac_core.estimators.vocabulary import UNKNOWN, extend_ids, flag_unknown, look_up
 from pac_core.solvers.ensemble_model import MAX_CLUSTERS, Ensemble
 from pac_core.solvers.ensemble_newcomers import with_newcomers
 
@@ -102,40 +101,11 @@ class CoClusterEnsemble(Recommender):
         component = self._component(component)
         return self._cell_frame(self.cell_means_[component])
 
-    def assign(self, ratings: Mapping[Any, float] | pd.Series, component: int = 0) -> pd.Series:
-        """A new user's memberships from their ratings, item by item, with no refit."""
-        component, ratings = self._component(component), pd.Series(ratings)
-        row = self.ensemble_.tables(component)[0][-1]
-        if len(ratings):
-            extended = self._extended(np.zeros(len(ratings), int), ratings.index, ratings)
-            row = extended.tables(component)[0][-2]
-        return pd.Series(row, name="membership").rename_axis("cluster")
+    def _add_users(self, users: Integers, items: Integers, outcomes: Floats) -> None:
+        """Only their ratings place them, not which items they chose, so a refit is better."""
+        self.ensemble_ = with_newcomers(self.ensemble_, users, items, outcomes)
 
-    def fold_in(self, X: Any, y: Any) -> Self:
-        """A copy that also knows the new users in X, from their ratings y, and has no certificate.
-
-        Only their ratings place them, not which items they chose, so a refit is more accurate.
-        """
-        known = self._codes(X, flag=False)[:, 0] != UNKNOWN
-        table = inputs.as_table(X)
-        users, items = (column for _, column in table.items())
-        if known.any():
-            user = users[known].tolist()[0]
-            raise ValueError(f"The user {user!r} is not new; refit to update them.")
-        model = copy.copy(self)
-        model.ids_, model.evidence_ = [extend_ids(self.ids_[0], users), self.ids_[1]], None
-        newcomers = look_up(model.ids_[0], users) - len(self.ids_[0])
-        model.ensemble_ = self._extended(newcomers, items, y)
-        model._remember_rated(table, earlier=self.rated_)
-        return model
-
-    def _extended(self, users: Integers, items: Any, y: Any) -> Ensemble:
-        codes = look_up(self.ids_[1], items)
-        flag_unknown(self.ids_[1], items, codes, self.columns_[1])
-        ratings = self._checked_targets(inputs.as_targets(y, len(users)))
-        return with_newcomers(self.ensemble_, users, codes, self.target_.outcomes(ratings))
-
-    def _fit(self, table: pd.DataFrame, y: np.ndarray, seed: int) -> Any:
+    def _fit(self, table: pd.DataFrame, y: np.ndarray, seed: int) -> Evidence | None:
         from pac_core.solvers.ensemble_sampler import sample_ensemble  # Only fitting needs Numba.
 
         if table.shape[1] != 2:
@@ -150,8 +120,7 @@ class CoClusterEnsemble(Recommender):
             self._set_aside(len(y), seed) if self.certify == "holdout" else (slice(None), None)
         )
         data = self._learn(table.iloc[fitting], y[fitting])
-        # The sampler must not replay the random numbers that chose the held-out rows.
-        sampled = sample_ensemble(data, n_components, self._sizes(), n_sweeps, seed + 1)
+        sampled = sample_ensemble(data, n_components, self._sizes(), n_sweeps, seed)
         self.ensemble_, self.cell_means_ = arrange_components(sampled, data, self.target_.levels)
         self._remember_rated(table)
         return None if held is None else self._score_held_out(table.iloc[held], y[held])

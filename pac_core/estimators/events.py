@@ -93,7 +93,9 @@ class Density(Certified, ABC):
             fraction = min(
                 inputs.check_fraction(self.holdout_fraction), MAX_HELD_OUT / events.total
             )
-            events, held = self._without_held_values(*events.split(fraction, seed))
+            events, held = self._without_held_values(
+                *events.split(fraction, inputs.holdout_seed(seed))
+            )
         with using_threads(getattr(self, "n_jobs", None)):
             evidence = self._fit_density(events, seed)
         if held is not None:

@@ -23,10 +23,15 @@ from pac_core.solvers.settings import Settings
 from pac_core.solvers.starts import DEFAULT_CLUSTERS, usable_sizes
 from pac_core.solvers.threads import using_threads
 
-ASSUMPTION = "Each new pair is of two different nodes of this graph."
+ASSUMPTIONS = {
+    "missing": ("That distribution has only pairs of two different nodes of this graph.",),
+    "zero": (
+        "That distribution is uniform on pairs of different nodes, or on any share held out.",
+    ),
+}
 
-# Of a graph too large to list, this many pairs are held out, but at most `holdout_fraction`.
-HELD_OUT_PAIRS = 200_000
+# Of a graph too large to list, this many pairs are drawn, and those in the reserved share scored.
+DRAWN_PAIRS = 1_000_000
 
 
 class GraphClustering(Regressor, GridModel):
@@ -42,7 +47,7 @@ class GraphClustering(Regressor, GridModel):
     directed : bool or None
         None takes an edge list as undirected, and a matrix as undirected if it is symmetric.
     absent : "auto", "missing" or "zero"
-        What a pair that is not listed is. "auto" takes it as zero in an unweighted graph, and as
+        What a pair that is not listed is. "auto" takes it as zero without weights, and as
         missing in a weighted edge list. In a dense matrix, NaN is missing and 0 is zero.
     certify : "sample" or "holdout"
         A graph whose zeros are too many to list is always certified by hold-out.
@@ -133,13 +138,15 @@ class GraphClustering(Regressor, GridModel):
             )
         rng = np.random.default_rng(seed)
         share = inputs.check_fraction(self.holdout_fraction)
-        held = edges.random_pairs(max(1, min(HELD_OUT_PAIRS, int(share * edges.n_pairs))), rng)
-        sample, stands_for = edges.sample_of_zeros(rng, without=held)
+        sample, stands_for = edges.with_sampled_zeros(rng)
+        kept = ~edges.are_reserved(sample.pairs, share, inputs.holdout_seed(seed))
+        held = edges.random_pairs(DRAWN_PAIRS, rng)
+        held = held[edges.are_reserved(held, share, inputs.holdout_seed(seed))]
         self.n_samples_ = edges.n_pairs
-        data, grid = self._train(sample.pairs, sample.weights, seed)
+        data, grid = self._train(sample.pairs[kept], sample.weights[kept], seed)
 
         counts = self._counts(data, grid)
-        if len(zeros := np.flatnonzero(sample.weights == 0)):
+        if len(zeros := np.flatnonzero(sample.weights[kept] == 0)):
             counts += (stands_for - 1) * self._counts(data.take(zeros), grid)
         self.cell_counts_ = counts
         # The frequencies' mean is the cell's mean, which no single level could be.
@@ -186,12 +193,12 @@ class GraphClustering(Regressor, GridModel):
         evidence = grids.sample_evidence(
             self.target_, data, grid.confusion(data), grid.distribution, costs, seed
         )
-        return replace(evidence, assumptions=(*evidence.assumptions, ASSUMPTION))
+        return replace(evidence, assumptions=ASSUMPTIONS[self.absent_] + evidence.assumptions)
 
     def _score_pairs(self, pairs: Integers, weights: Floats) -> Evidence:
         table = pd.DataFrame({end: self.nodes_[codes] for end, codes in enumerate(pairs.T)})
         evidence = self._score_held_out(table, weights)
-        return replace(evidence, assumptions=(*evidence.assumptions, ASSUMPTION))
+        return replace(evidence, assumptions=ASSUMPTIONS[self.absent_] + evidence.assumptions)
 
 
 def _solver(graph: Graph, n_clusters: int, settings: Settings) -> Solver[Fit]:

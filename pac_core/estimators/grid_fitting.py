@@ -126,7 +126,7 @@ class CoCluster(GridModel):
                 f"change to the table of {self._name(axis)}": divergence(*pair)
                 for axis, pair in enumerate(zip(grid.tables, prior.tables, strict=True))
             } | {"change to the labels": divergence(grid.labels, prior.labels)}
-            note = "The prior was fitted and tuned without these observations."
+            note = "These observations were set aside at random, and the prior never saw them."
             return grids.evidence_from(self.target_, counts, costs, (note,))
 
         def solve(beta: float, start: Fit | int) -> Fit:

@@ -85,6 +85,11 @@ def matrix_entries(matrix: Any) -> tuple[pd.DataFrame, np.ndarray]:
     return pd.DataFrame({0: ids[0][known], 1: ids[1][known]}), values[known]
 
 
+def holdout_seed(seed: int) -> int:
+    """A random stream that nothing else in a fit uses."""
+    return seed + 2**40
+
+
 def seed_from(random_state: Any) -> int:
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**31))

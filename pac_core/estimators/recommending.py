@@ -1,8 +1,9 @@
 """Top-N recommendations, for any model that can score every item for a batch of users."""
 
+import copy
 from abc import abstractmethod
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from pac_core.arrays import Floats, Integers
 from pac_core.estimators.faces import Regressor
-from pac_core.estimators.inputs import check_count
-from pac_core.estimators.vocabulary import UNKNOWN, flag_unknown, look_up
+from pac_core.estimators.inputs import as_table, as_targets, check_count
+from pac_core.estimators.vocabulary import UNKNOWN, extend_ids, flag_unknown, look_up
 
 # Scores held at once.
 BATCH_SCORES = 2**21
@@ -72,6 +73,42 @@ class Recommender(Regressor):
                 "score": values,
             }
         )
+
+    def fold_in(self, X: Any, y: Any) -> Self:
+        """A copy that also knows the new users in X, from their ratings y, with no refit.
+
+        It predicts and recommends for them like anyone else, and has no certificate.
+        """
+        self._require_two_axes()
+        known = self._codes(X, flag=False)[:, 0] != UNKNOWN
+        table = as_table(X)
+        users, items = (column for _, column in table.items())
+        if known.any():
+            raise ValueError(
+                f"The user {users[known].tolist()[0]!r} is not new; refit to update them."
+            )
+        codes = look_up(self.ids_[1], items)
+        flag_unknown(self.ids_[1], items, codes, self.columns_[1])
+        outcomes = self.target_.outcomes(self._checked_targets(as_targets(y, len(table))))
+        model = copy.copy(self)
+        model.ids_, model.evidence_ = [extend_ids(self.ids_[0], users), self.ids_[1]], None
+        model._add_users(look_up(model.ids_[0], users) - len(self.ids_[0]), codes, outcomes)
+        model._remember_rated(table, earlier=self.rated_)
+        return model
+
+    def assign(self, ratings: Mapping[Any, float] | pd.Series, **which: int) -> pd.Series:
+        """A new user's memberships from each item's rating. `which` goes to `memberships`."""
+        ratings = pd.Series(ratings)
+        if ratings.empty:
+            raise ValueError("A new user needs at least one rating to be assigned.")
+        newcomer = object()
+        model = self.fold_in([(newcomer, item) for item in ratings.index], ratings)
+        row: pd.Series = model.memberships(0, **which).iloc[-1]
+        return row.rename("membership")
+
+    @abstractmethod
+    def _add_users(self, users: Integers, items: Integers, outcomes: Floats) -> None:
+        """Add rows for new users, numbered from 0, in new arrays: the original shares the old."""
 
     @abstractmethod
     def _scorer(self, items: Integers) -> Callable[[Integers], Floats]:

@@ -15,10 +15,9 @@ from pac_core.solvers.observations import Observations
 from pac_core.solvers.search import FitT, Solver, best_fit, choose_beta, natural_beta
 from pac_core.solvers.settings import Settings
 
+# Validation takes this share of the rows, within these numbers, and never more than the last.
 VALIDATION_FRACTION = 0.1
-
-# Small samples validate on a larger share, up to this many rows or this share of them.
-ENOUGH_VALIDATION_ROWS = 1000
+VALIDATION_ROWS = (1000, 200_000)
 MAX_VALIDATION_FRACTION = 0.25
 
 # Any choice of beta is free in the bounds, so this need not be the certificate's delta.
@@ -74,7 +73,8 @@ class Trainer(Generic[FitT]):
 
 
 def validation_fraction(n_rows: int) -> float:
-    return min(MAX_VALIDATION_FRACTION, max(VALIDATION_FRACTION, ENOUGH_VALIDATION_ROWS / n_rows))
+    rows = np.clip(VALIDATION_FRACTION * n_rows, *VALIDATION_ROWS)
+    return min(MAX_VALIDATION_FRACTION, float(rows) / n_rows)
 
 
 def check_beta(beta: Any) -> None:

@@ -1,11 +1,9 @@
 """One protocol and one scorer for every rating predictor, ours or a peer."""
 
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -16,8 +14,9 @@ from pac_core.arrays import Floats, Integers
 from pac_core.bounds.evidence import HoldoutEvidence
 from pac_core.data.scale import Scale
 from pac_core.data.split import Split
+from pac_core.estimators.inputs import holdout_seed
 from pac_core.estimators.targets import NumericTarget
-from pac_core.experiments.timing import timed
+from pac_core.experiments.timing import peak_megabytes, timed
 from pac_core.solvers.observations import Observations
 
 # With the seed 0, these are the rows that `CoClusterEnsemble` holds out by default.
@@ -41,7 +40,7 @@ class Method:
 def tuning(data: Split, split: int, side: str, method: str) -> Iterator[dict[str, Any]]:
     """Each setting's errors on a share of the rows that `trial` fits to."""
     chosen = _look_up(side, method)
-    fitting = data.train.split(HOLDOUT_FRACTION, seed=0)[0]
+    fitting = data.train.split(HOLDOUT_FRACTION, holdout_seed(0))[0]
     fitting, checking = fitting.split(VALIDATION_FRACTION, seed=1)
     candidates = [
         dict(zip(chosen.grid, values, strict=True)) for values in product(*chosen.grid.values())
@@ -60,7 +59,7 @@ def trial(
     chosen = _look_up(side, method)
     settings = best_settings(archive.read(tuned, {})) if tuned else {}
     fit = partial(chosen.fit, levels=data.levels, **settings)
-    fitting, held = data.train.split(HOLDOUT_FRACTION, seed=0)
+    fitting, held = data.train.split(HOLDOUT_FRACTION, holdout_seed(0))
     fit(fitting.take(np.arange(min(WARM_UP_ROWS, len(fitting)))))  # Import and compile untimed.
     predict, seconds = timed(partial(fit, fitting))
     median = _target(data.levels, "absolute", "median")
@@ -101,16 +100,6 @@ def as_distribution(values: Floats, levels: Floats) -> Floats:
 
 def ratings_of(data: Observations, levels: Floats) -> Floats:
     return np.interp(data.outcomes, np.arange(len(levels)), levels)
-
-
-def peak_megabytes() -> float:
-    """The most memory that this process has held."""
-    if sys.platform == "linux":  # There `getrusage` also counts the parent's memory.
-        status = Path("/proc/self/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) / 2**10
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
 def _look_up(side: str, method: str) -> Method:

@@ -1,7 +1,9 @@
-"""Timing a fit fairly on a shared machine."""
+"""Measuring a fit's time and memory fairly on a shared machine."""
 
+import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -15,3 +17,13 @@ def timed(action: Callable[[], Result]) -> tuple[Result, float]:
         start = time.process_time()
         result = action()
         return result, time.process_time() - start
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has held."""
+    if sys.platform == "linux":  # There `getrusage` also counts the parent's memory.
+        status = Path("/proc/self/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 2**10
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20

@@ -16,8 +16,11 @@ from pac_core.arrays import Floats
 from pac_core.bounds.printed import grid_bound, grid_divergence
 from pac_core.estimators.cocluster import CoClusterClassifier, CoClusterRegressor
 from pac_core.estimators.density import CoClusterDensity
+from pac_core.estimators.ensemble import CoClusterEnsemble
 from pac_core.estimators.graph import GraphClustering
 from pac_core.estimators.ranking import BoundFeatureSelector
+from pac_core.estimators.tree_classifier import ClusterTreeClassifier
+from pac_core.estimators.tree_density import ClusterTreeDensity
 from pac_core.estimators.vocabulary import UnknownIdWarning, look_up
 from pac_core.experiments.worlds import STARS, WORLDS, World
 from pac_core.information import information
@@ -137,5 +140,8 @@ CHECKS: dict[str, Check] = {
     "density, open domain, hold-out": _density(CoClusterDensity, declared=False),
     "graph": _graph(directed=False, certify="sample"),
     "graph, directed, hold-out": _graph(directed=True, certify="holdout"),
+    "ensemble": _predictor(partial(CoClusterEnsemble, scale=(1, 5))),
+    "tree classifier": _predictor(ClusterTreeClassifier),
+    "tree density": _density(ClusterTreeDensity),
     BROKEN: _broken,
 }

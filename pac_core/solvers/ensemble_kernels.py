@@ -7,7 +7,7 @@ on the other axis. Tables have a row for each of the partners' clusters and a co
 import numpy as np
 
 from pac_core.arrays import Floats, Integers
-from pac_core.solvers.kernels import compiled
+from pac_core.solvers.compiling import compiled
 
 
 @compiled

@@ -10,7 +10,7 @@ from pac_core.solvers.observations import Block, Observations
 from pac_core.solvers.threads import in_threads
 
 # Numbers held at once while predicting.
-BATCH_ELEMENTS = 2**20
+BATCH_ELEMENTS = 2**18
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,18 @@ class Grid:
         by_first_axis = np.moveaxis(self.labels, 0, -1).reshape(self.n_clusters[0], -1)
         result = np.empty((len(codes), k))
         step = max(1, BATCH_ELEMENTS // max(by_first_axis.shape))
-        for first in range(0, len(codes), step):
-            batch = codes[first : first + step]
-            partial = self.tables[0][batch[:, 0]] @ by_first_axis
-            for table, column in zip(self.tables[1:], batch.T[1:], strict=True):
-                partial = partial.reshape(len(batch), table.shape[1], -1)
-                partial = np.einsum("nc,ncr->nr", table[column], partial)
-            result[first : first + step] = partial
+        # In this order a batch has few distinct first values, and each is multiplied out once.
+        order = np.argsort(codes[:, 0], kind="stable")
+
+        def fill(first: int) -> None:
+            rows = order[first : first + step]
+            distinct, places = np.unique(codes[rows, 0], return_inverse=True)
+            partial = (self.tables[0][distinct] @ by_first_axis)[places]
+            for table, column in zip(self.tables[1:], codes[rows].T[1:], strict=True):
+                partial = table[column][:, None] @ partial.reshape(len(rows), table.shape[1], -1)
+            result[rows] = partial.reshape(len(rows), k)
+
+        list(in_threads(fill, range(0, len(codes), step)))
         return result
 
     def confusion(self, data: Observations) -> Floats:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pac_core.arrays import Floats, Integers
-from pac_core.solvers.kernels import compiled
+from pac_core.solvers.compiling import compiled
 
 
 @compiled

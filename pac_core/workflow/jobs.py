@@ -1,10 +1,14 @@
 """What every script does."""
 
 import csv
+import gzip
+import io
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from pac_core.files import atomic, naming_damage
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,23 +20,25 @@ def log_to(path: str) -> None:
 
 
 def write_rows(path: str, rows: Iterable[Mapping[str, object]], **shared: object) -> None:
-    """Write rows for another job to read, without the cost of importing pandas."""
+    """Write rows for another job, without the cost of importing pandas. Gzip adds a checksum."""
     records = [{**shared, **row} for row in rows]
-    with Path(path).open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(records[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(records)
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(records)
+    with atomic(path) as temporary:
+        temporary.write_bytes(gzip.compress(text.getvalue().encode(), mtime=0))
 
 
 def read_rows(*paths: str) -> "pd.DataFrame":
     """The rows of several jobs as one table. Names stay text, even "7" or "NA"."""
     import pandas as pd
 
-    names = {"dataset": str, "feature": str}
-    return pd.concat(
-        [
-            pd.read_csv(path, dtype=names, keep_default_na=False, float_precision="round_trip")
-            for path in paths
-        ],
-        ignore_index=True,
-    )
+    def read(path: str) -> pd.DataFrame:
+        names = {"dataset": str, "feature": str}
+        with naming_damage(path):
+            return pd.read_csv(
+                path, dtype=names, keep_default_na=False, float_precision="round_trip"
+            )
+
+    return pd.concat(map(read, paths), ignore_index=True)

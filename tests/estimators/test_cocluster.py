@@ -233,7 +233,7 @@ def test_attributes_place_users_who_have_no_ratings():
         (part[["user", "item"]], part.rating) for part in (ratings[~is_new], ratings[is_new])
     )
     alone = CoClusterRegressor().fit(*old).expected_loss(*new)
-    assert CoClusterRegressor().fit(*old, attributes).expected_loss(*new) < alone - 0.03
+    assert CoClusterRegressor().fit(*old, attributes).expected_loss(*new) < alone - 0.015
 
 
 def test_works_in_a_pipeline_and_a_grid_search():

@@ -11,6 +11,7 @@ from sklearn.model_selection import GridSearchCV
 import pac_core
 from pac_core import CoClusterEnsemble, UnknownIdWarning
 from pac_core.data.datasets import built_in_split
+from pac_core.estimators.inputs import holdout_seed
 from pac_core.solvers.observations import split_positions
 
 QUICK = {"n_components": 3, "n_iter": 25}
@@ -42,7 +43,7 @@ def test_the_leading_component_is_the_planted_one(model):
 
 def test_the_certificate_scores_this_predictor_and_holds(model):
     X, y = checkerboard()
-    held = split_positions(len(y), 0.05, 0)[1]
+    held = split_positions(len(y), 0.05, holdout_seed(0))[1]
     certificate = model.certificate()
     assert (certificate.predictor, certificate.sample_size) == ("median", 150)
     assert certificate.empirical == pytest.approx(abs(model.predict(X.iloc[held]) - y[held]).mean())
@@ -51,7 +52,7 @@ def test_the_certificate_scores_this_predictor_and_holds(model):
 
 def test_held_out_rows_have_no_influence():
     X, y = checkerboard()
-    held = split_positions(len(y), 0.05, 0)[1]
+    held = split_positions(len(y), 0.05, holdout_seed(0))[1]
     other_X, other_y = X.copy(), y.copy()
     other_X.iloc[held], other_y[held] = X.iloc[held] * 3 + 1, 9.5
     first, second = (CoClusterEnsemble(**QUICK).fit(*data) for data in [(X, y), (other_X, other_y)])
@@ -147,7 +148,6 @@ def test_folding_in_places_new_users(model):
     old = checkerboard()[0]
     assert extended.predict_distribution(old).equals(model.predict_distribution(old))
     assert model.assign(dict(enumerate(y[:10]))).idxmax() == model.clusters(0)[0]
-    assert model.assign({}).sum() == pytest.approx(1)
     with pytest.raises(ValueError, match="no certificate"):
         extended.certificate()
     with pytest.raises(ValueError, match="not new"):

@@ -78,3 +78,16 @@ def test_a_large_sparse_graph_predicts_true_link_chances():
 def test_a_graph_of_loops_is_refused():
     with pytest.raises(ValueError, match="no edge"):
         GraphClustering().fit([(1, 1), (2, 2), (3, 3)])
+
+
+def test_a_list_written_both_ways_counts_once_even_with_a_row_missing():
+    weights = np.random.default_rng(0).integers(2, size=len(EDGES))
+    model = GraphClustering().fit(
+        np.vstack([EDGES, EDGES[1:, ::-1]]), np.append(weights, weights[1:])
+    )
+    assert model.certificate().sample_size == len(EDGES)
+
+
+def test_weights_that_are_all_one_are_ambiguous():
+    with pytest.raises(ValueError, match="zeros or unknown"):
+        GraphClustering().fit(EDGES, np.ones(len(EDGES)))

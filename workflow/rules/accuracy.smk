@@ -43,7 +43,7 @@ use rule summarise as summarise_accuracy with:
             rules.score_predictor.output[0].format(
                 dataset=dataset, side=side, method=method, split=split
             )
-            for dataset in ACCURACY["datasets"]
+            for dataset in obtainable(ACCURACY["datasets"])
             for side in ("ours", "peers")
             for method in ACCURACY[side]
             if side == "ours"
@@ -64,4 +64,4 @@ EXPERIMENTS["accuracy"] = rules.summarise_accuracy.output
 
 rule accuracy:
     input:
-        EXPERIMENTS["accuracy"],
+        experiment_outputs(["accuracy"]),

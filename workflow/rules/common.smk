@@ -118,11 +118,32 @@ def experiment_outputs(names):
     return [path for name in names for path in EXPERIMENTS[name]] + [RECORD]
 
 
+def final_outputs(names, endings):
+    """The tables and figures that results/reference holds. Single fits are too many to keep."""
+    return [
+        path
+        for path in experiment_outputs(names)
+        if Path(path).parent.name in ("tables", "figures")
+        and Path(path).suffix in endings
+        and Path(path).name != "fits.csv"
+    ]
+
+
 def dataset_source(wildcards):
     if own := config["datasets"].get(wildcards.dataset):
         return own["path"]
     name = published_as(wildcards.dataset)
     return f"<resources>/data/{name}" if name in SOURCES else []
+
+
+def obtainable(names):
+    """The data sets that have a publisher or a local copy."""
+    local = Path(os.getenv("PAC_CORE_DATA") or "resources/data")
+    return [
+        name
+        for name in names
+        if name not in SOURCES or SOURCES[name].urls or (local / name).is_dir()
+    ]
 
 
 def is_own_ratings(wildcards):
@@ -137,7 +158,7 @@ def sweep_figure(size):
 def planned(stem, wanted, per_job):
     """`stem` completed by each range of a cover of `wanted`, reusing those that have run."""
     found = glob.glob(f"{glob.escape(resolve(stem))}*")
-    finished = re.findall(r"(\d+-\d+)(?:\.csv)?$", "\n".join(found), re.MULTILINE)
+    finished = re.findall(r"(\d+-\d+)(?:\.csv\.gz)?$", "\n".join(found), re.MULTILINE)
     return [stem + part for part in cover(wanted, int(per_job), finished)]
 
 
@@ -153,7 +174,7 @@ def sweep_parts(wildcards):
         for kind, size, beta in points
     ]
     return [
-        f"{part}.csv"
+        f"{part}.csv.gz"
         for stem in stems
         for folder in planned(stem, SPLITS, SWEEP["splits_per_job"])
         for part in planned(

@@ -16,4 +16,4 @@ EXPERIMENTS["diagrams"] = rules.draw_diagrams.output
 
 rule diagrams:
     input:
-        EXPERIMENTS["diagrams"],
+        experiment_outputs(["diagrams"]),

@@ -2,7 +2,7 @@ rule fit_features:
     input:
         split=rules.split_dataset.output.split,
     output:
-        rows=f"{RESULTS}/fits/{{dataset}}/split{{split}}/features.csv",
+        rows=f"{RESULTS}/fits/{{dataset}}/split{{split}}/features.csv.gz",
     log:
         f"{LOGS}/fit_features/{{dataset}}_{{split}}.log",
     conda:

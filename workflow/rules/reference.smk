@@ -1,16 +1,6 @@
-# Rows of single fits are too many to commit, and PDFs repeat the PNGs.
-FINAL_OUTPUTS = [
-    path
-    for path in experiment_outputs(config["experiments"])
-    if Path(path).parent.name in ("tables", "figures")
-    and Path(path).name != "fits.csv"
-    and Path(path).suffix != ".pdf"
-]
-
-
 rule compare:
     input:
-        new=[path for path in FINAL_OUTPUTS if path.endswith(".csv")],
+        new=final_outputs(config["experiments"], [".csv"]),
         reference=sorted(map(str, PROJECT.glob("results/reference/tables/*.csv"))),
     output:
         summary=f"{RESULTS}/comparison.txt",
@@ -27,7 +17,7 @@ rule compare:
 
 rule update_reference:
     input:
-        files=FINAL_OUTPUTS,
+        files=final_outputs(EXPERIMENTS, [".csv", ".md", ".tex", ".png"]),
     log:
         f"{LOGS}/update_reference.log",
     localrule: True

@@ -5,7 +5,7 @@ rule fit_sweep:
     input:
         splits=job_splits,
     output:
-        rows=f"{RESULTS}/fits/{SWEEP_JOB}.csv",
+        rows=f"{RESULTS}/fits/{SWEEP_JOB}.csv.gz",
     log:
         f"{LOGS}/fit_sweep/{SWEEP_JOB}.log",
     benchmark:

@@ -52,4 +52,4 @@ EXPERIMENTS["trees"] = rules.summarise_trees.output
 
 rule trees:
     input:
-        EXPERIMENTS["trees"],
+        experiment_outputs(["trees"]),

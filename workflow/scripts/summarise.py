@@ -7,6 +7,7 @@ import pandas as pd
 from pac_core import archive
 from pac_core.bounds.records import EVIDENCE_RECORDS
 from pac_core.data.writing import write_table
+from pac_core.files import naming_damage
 from pac_core.plots.style import save
 from pac_core.workflow.jobs import log_to
 
@@ -15,10 +16,11 @@ if TYPE_CHECKING:
 
 log_to(snakemake.log[0])
 call = snakemake.params.call
-rows = pd.DataFrame(
-    [row for path in snakemake.input for row in archive.read(path, EVIDENCE_RECORDS)]
-)
-results = resolve_name(call["function"])(rows, **call["arguments"])
+rows = []
+for path in snakemake.input:
+    with naming_damage(path):
+        rows += archive.read(path, EVIDENCE_RECORDS)
+results = resolve_name(call["function"])(pd.DataFrame(rows), **call["arguments"])
 for path in snakemake.output:
     result = results[Path(path).stem]
     (write_table if isinstance(result, pd.DataFrame) else save)(result, path)

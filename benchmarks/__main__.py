@@ -1,0 +1,45 @@
+"""Run the benchmarks, and print their tables or put them into a page."""
+
+import os
+import re
+import warnings
+from pathlib import Path
+
+import click
+import pandas as pd
+
+from benchmarks.models import models
+from benchmarks.ratings import start_up, surprise, using
+from benchmarks.scale import newsgroups, scale
+from benchmarks.thesis import thesis
+from pac_core.data.writing import to_markdown
+
+PARTS = {
+    part.__name__: part for part in (thesis, surprise, models, using, start_up, scale, newsgroups)
+}
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--quick", is_flag=True, help="One split, and only the smaller inputs.")
+@click.option(
+    "--page", type=click.Path(exists=True, path_type=Path), help="Replace each table in this page."
+)
+def main(parts: tuple[str, ...], quick: bool, page: Path | None) -> None:
+    """Run PARTS, by default all. Real data come from the folder that PAC_CORE_DATA names."""
+    warnings.simplefilter("ignore")
+    data = Path(os.environ.get("PAC_CORE_DATA", "resources/data")).resolve()
+    for name in parts or PARTS:
+        try:
+            table = to_markdown(pd.DataFrame(PARTS[name](data, quick)))
+        except OSError as error:
+            click.echo(f"{name}: skipped, as an input is missing: {error}\n")
+            continue
+        click.echo(f"{name}\n\n{table}")
+        if page:
+            head, mark, tail = page.read_text().partition(f"<!-- {name} -->\n")
+            page.write_text(head + mark + table + re.sub(r"\A(\|.*\n)*", "", tail))
+
+
+if __name__ == "__main__":
+    main()

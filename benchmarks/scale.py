@@ -1,0 +1,121 @@
+"""Time and memory against size, and on one and two threads. Each fit has a process of its own."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import pac_core
+from benchmarks import inputs
+from pac_core.data.datasets import encode, load
+from pac_core.experiments.timing import peak_megabytes
+from pac_core.losses import loss_matrix
+from pac_core.solvers.descent import descend
+from pac_core.solvers.settings import Settings
+from pac_core.solvers.starts import informed_start
+from pac_core.solvers.threads import using_threads
+
+SWEEPS = 10
+
+
+def scale(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
+    for size in [10**5, 10**6] + [10**7, 25 * 10**6] * (not quick):
+        one, two = (alone(_default_fit, size, threads) for threads in (1, 2))
+        sweep_one, sweep_two = alone(_sweep_seconds, size)
+        yield {
+            "generated input": f"{size:,} ratings",
+            "fit (s)": one["seconds"],
+            "peak memory (GB)": one["memory"],
+            "sweep at 32x32 (ns a rating)": 1e9 * sweep_one / size,
+            "two threads, sweep": sweep_one / sweep_two,
+            "two threads, fit": one["seconds"] / two["seconds"],
+            "identical": one["digest"] == two["digest"],
+        }
+    for size in [10**5, 3 * 10**5] + [10**6] * (not quick):
+        fit = alone(_graph_fit, size)
+        yield {
+            "generated input": f"{size:,} edges",
+            "fit (s)": fit["seconds"],
+            "peak memory (GB)": fit["memory"],
+        }
+
+
+def newsgroups(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
+    for method in ("pac-core, 20x100", "sib-clustering, 20 clusters"):
+        fit = alone(_newsgroups_fit, data, method)
+        yield {
+            "method": method,
+            "fit (s)": fit["seconds"],
+            "peak memory (GB)": fit["memory"],
+            "NMI": fit["nmi"],
+        }
+
+
+def alone(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def _measured(fit: Callable[[], Any]) -> dict[str, Any]:
+    start = time.perf_counter()
+    fit()
+    return {"seconds": time.perf_counter() - start, "memory": peak_megabytes() * 2**20 / 1e9}
+
+
+def _default_fit(size: int, threads: int) -> dict[str, Any]:
+    table, model = inputs.ratings(size), pac_core.CoClusterRegressor(n_jobs=threads)
+    X, y = table[["user", "item"]], table.target
+    model.fit(X[:100], y[:100])
+    result = _measured(lambda: model.fit(X, y))
+    return result | {
+        "digest": hashlib.sha256(
+            b"".join(part.tobytes() for part in model.grid_.tables)
+        ).hexdigest()
+    }
+
+
+def _sweep_seconds(size: int) -> list[float]:
+    data, levels = encode(inputs.ratings(size), numeric=True)
+    loss = loss_matrix("absolute", levels)
+    start = informed_start(data, (32, 32), loss, 1, seed=0)
+    descend(data, start, Settings(loss, 1, max_sweeps=1))
+    seconds = []
+    for threads in (1, 2):
+        with using_threads(threads):
+            began = time.perf_counter()
+            fit = descend(data, start, Settings(loss, 1, tol=0, max_sweeps=SWEEPS))
+            seconds.append((time.perf_counter() - began) / len(fit.history))
+    return seconds
+
+
+def _graph_fit(size: int) -> dict[str, Any]:
+    edges = inputs.edges(size)
+    pac_core.GraphClustering().fit(edges[:50])
+    return _measured(lambda: pac_core.GraphClustering().fit(edges))
+
+
+def _newsgroups_fit(data: Path, method: str) -> dict[str, Any]:
+    from scipy.sparse import csr_matrix
+    from sib import SIB
+    from sklearn.metrics import normalized_mutual_info_score
+
+    corpus = load("ng20", data / "ng20")
+    counts = csr_matrix(corpus.matrix.astype(np.int64))
+    is_ours = method.startswith("pac-core")
+    model = (
+        pac_core.CoClusterDensity((20, 100), beta=np.inf)
+        if is_ours
+        else SIB(20, random_state=0, n_jobs=1)
+    )
+    pac_core.CoClusterDensity(2, n_init=1).fit(np.eye(3))
+    result = _measured(lambda: model.fit(counts))
+    return result | {
+        "nmi": normalized_mutual_info_score(
+            corpus.classes, model.row_labels_ if is_ours else model.labels_
+        )
+    }

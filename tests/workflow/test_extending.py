@@ -1,0 +1,80 @@
+import hashlib
+import json
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from pac_core.data import generated
+
+IMPORTER = """
+module pac:
+    snakefile: "../workflow/Snakefile"
+    config: {"name": "mine", "splits": 2, "experiments": ["ring"], "ring": {"components": [2, 12]}}
+    pathvars:
+        results="elsewhere",
+
+use rule * from pac as pac_*
+
+rule mine:
+    default_target: True
+    input: rules.pac_all.input
+"""
+
+
+def test_own_files_need_only_a_config(project):
+    ratings, table = generated.ratings(40, 30, 1500), generated.categories(300)
+    ratings.assign(rating=ratings.rating / 2).to_csv(
+        project.folder / "my ratings.csv", sep=";", decimal=",", index=False
+    )
+    table.rename(columns={"feature1": "NA", "feature2": "=$x_$"}).to_parquet(
+        project.folder / "table.parquet", index=False
+    )
+    datasets = {
+        "films": {"path": "my ratings.csv", "target": "rating"},
+        "cases": {"path": "table.parquet", "target": "label"},
+    }
+    config = {
+        "datasets": datasets,
+        "ratings": "films",
+        "tables": ["cases"],
+        "sweep": {"sizes": ["4x4"], "betas": [2]},
+    }
+    project.run(**config)
+    project.run("--report", "report.html", **config)
+
+    results = project.folder / "results/small"
+    assert pd.read_csv(results / "tables/fits.csv").max_loss.unique().tolist() == [2]
+    assert pd.read_csv(results / "tables/features.csv", keep_default_na=False).feature[
+        :2
+    ].tolist() == ["NA", "'=$x_$"]
+    assert "sweep_4x4.png" in (project.folder / "report.html").read_text()
+    digest = hashlib.sha256((project.folder / "table.parquet").read_bytes()).hexdigest()
+    assert json.loads((results / "provenance.json").read_text())["data"]["cases"] == {
+        "table.parquet": digest
+    }
+
+
+def test_another_snakefile_imports_the_workflow_and_runs_the_ring(project):
+    (project.folder / "other").mkdir()
+    (project.folder / "other/Snakefile").write_text(IMPORTER)
+    project.call([sys.executable, "-m", "snakemake", "-c2", "-s", "other/Snakefile", "-d", "other"])
+    few, many = pd.read_csv(project.folder / "other/elsewhere/mine/tables/ring.csv").itertuples()
+    assert many.excess_log_loss < 0.03 < 0.5 < few.excess_log_loss
+    assert many.instability > 0.2
+
+
+@pytest.mark.system
+def test_the_demo_runs_every_experiment_and_its_report(project):
+    demo = [sys.executable, "-m", "snakemake", "--configfile", "config/demo.yaml"]
+    project.environment.pop("PAC_CORE_DATA", None)
+    project.call(demo)
+    project.call([*demo, "--report", "report.html"])
+    assert not (project.folder / "resources").exists()
+    made = {path.name for path in (project.folder / "results/demo").glob("*/*")}
+    reference = {
+        path.name for path in (Path(__file__).parents[2] / "results/reference").glob("*/*")
+    }
+    assert {name for name in reference - made if not name.startswith("tree_of_")} == set()
+    assert "Nothing to be done" in project.call(demo)
