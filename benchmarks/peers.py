@@ -84,7 +84,7 @@ def chow_liu(table: pd.DataFrame) -> Predictor:
     from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
     from scipy.special import rel_entr
 
-    codes, n = table.to_numpy(), int(table.max(axis=None)) + 1
+    codes, n = table.to_numpy(), int(table.to_numpy().max()) + 1
     joints = np.array([[np.bincount(a * n + b, minlength=n * n) for b in codes.T] for a in codes.T])
     joints = (joints.reshape(*joints.shape[:2], n, n) + 0.5) / (len(codes) + n * n / 2)
     shared = rel_entr(joints, joints.sum(3, keepdims=True) * joints.sum(2, keepdims=True)).sum(

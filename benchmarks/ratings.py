@@ -41,8 +41,8 @@ def surprise(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
             "Surprise (s)": their_time,
             "speed-up": their_time / our_time,
         } | {
-            f"MAE{how}, {who}": np.abs(decide(found) - y_test).mean()
-            for how, decide in [("", np.asarray), (" rounded", np.round)]
+            f"MAE{how}, {who}": np.abs(found.round(digits) - y_test).mean()
+            for how, digits in [("", 12), (" rounded", 0)]
             for who, found in predictions.items()
         }
 
@@ -66,7 +66,7 @@ def using(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
                 X.to_csv(Path(folder) / "data.csv", index=False)
                 for task, action, files in [
                     ("predict", partial(model.predict, X), ["data.csv"]),
-                    ("recommend", model.recommend, []),
+                    ("recommend", partial(model.recommend), []),
                 ]:
                     seconds = timed(action)[1]
                     yield {

@@ -11,8 +11,7 @@ import numpy as np
 
 import pac_core
 from pac_core import archive
-from pac_core.bounds.density import DensityEvidence, NodeTerm
-from pac_core.bounds.evidence import GibbsEvidence, HoldoutEvidence
+from pac_core.bounds.records import EVIDENCE_RECORDS
 from pac_core.data.scale import Scale
 from pac_core.estimators.base import Certified
 from pac_core.estimators.binning import Binning
@@ -26,25 +25,19 @@ from pac_core.solvers.tree import Node
 FORMAT = "pac-core model"
 VERSION = 1
 
-RECORDS = {
-    record.__name__: record
-    for record in (
-        Binning,
-        Node,
-        ClassTarget,
-        GibbsEvidence,
-        Grid,
-        HoldoutEvidence,
-        NumericTarget,
-        Scale,
-        DensityEvidence,
-        Ensemble,
-        Profiles,
-        FactorForm,
-        NodeTerm,
-        Partition,
-    )
-}
+MODEL_PARTS = (
+    Binning,
+    ClassTarget,
+    Ensemble,
+    FactorForm,
+    Grid,
+    Node,
+    NumericTarget,
+    Partition,
+    Profiles,
+    Scale,
+)
+RECORDS = EVIDENCE_RECORDS | {part.__name__: part for part in MODEL_PARTS}
 
 
 class ModelFileError(ValueError):
