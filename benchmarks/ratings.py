@@ -64,11 +64,8 @@ def using(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
             with tempfile.TemporaryDirectory() as folder:
                 model.save(Path(folder) / "model.pac")
                 X.to_csv(Path(folder) / "data.csv", index=False)
-                for task, action, files in [
-                    ("predict", partial(model.predict, X), ["data.csv"]),
-                    ("recommend", partial(model.recommend), []),
-                ]:
-                    seconds = timed(action)[1]
+                for task, files in ("predict", ["data.csv"]), ("recommend", []):
+                    seconds = timed(partial(getattr(model, task), *[X for _ in files]))[1]
                     yield {
                         "task": f"{estimator.__name__}.{task}",
                         "generated ratings": f"{size:,}",

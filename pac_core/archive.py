@@ -89,6 +89,10 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return {"frame": encode([columns, value.index])}
     if isinstance(value, csr_array):
         return {"sparse": encode([(value.data, value.indices, value.indptr), value.shape])}
+    if isinstance(value, pd.Interval):
+        return {"interval": encode([value.left, value.right, value.closed])}
+    if isinstance(value, pd.Period):
+        return {"period": [str(value), value.freqstr]}
     if dataclasses.is_dataclass(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         return {"record": [type(value).__name__, encode(fields)]}
@@ -124,6 +128,10 @@ def _decode(value: Any, array: Callable[[int], np.ndarray], records: Mapping[str
             matrix = csr_array(body[0], shape=body[1])
             matrix.check_format(full_check=True)
             return matrix
+        case "interval":
+            return pd.Interval(*body)
+        case "period":
+            return pd.Period(*body)
         case "record":
             return records[body[0]](**body[1])
     return SCALARS[kind][2](body)

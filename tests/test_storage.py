@@ -55,6 +55,8 @@ def test_every_estimator_has_a_version_1_file():
         [("a", 1), ("a", 2), b"x"],
         pd.date_range("2020", periods=3, tz="UTC"),
         pd.Categorical(list("abc")),
+        pd.cut([1, 2, 3], 3),
+        pd.period_range("2020-01", periods=3, freq="M"),
         [2**70, 1, 2],
     ],
 )

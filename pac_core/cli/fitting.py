@@ -14,6 +14,7 @@ from pac_core.cli.terminal import show_summary, show_table
 from pac_core.data.table_file import InputError, TableFile
 from pac_core.data.writing import check_ending
 from pac_core.estimators.inputs import matrix_entries
+from pac_core.estimators.targets import is_quantity
 
 # With more columns than this, a file is a table of features and not a list of ids.
 MOST_AXES = 3
@@ -81,7 +82,7 @@ def rank(options: SimpleNamespace) -> None:
     is_number = options.loss in ("absolute", "quadratic") or (
         options.loss is None
         and file.is_numeric(target)
-        and (file.numbers(target, blanks=True) % 1 > 0).any()
+        and is_quantity(file.numbers(target, blanks=True).dropna().to_numpy())
     )
     y = file.numbers(target) if is_number else file.ids([target])[target]
     ranking = pac_core.rank_features(
@@ -115,7 +116,8 @@ def _read_rows(
     names, kind = _columns(file, options, target, at_least=2), options.kind
     if kind is None:
         is_number = options.loss != "zero_one" and file.is_numeric(target)
-        kind = "regressor" if is_number else "classifier" if len(names) <= MOST_AXES else "tree"
+        are_ids = len(names) <= MOST_AXES and not any(map(file.is_measurement, names))
+        kind = "regressor" if is_number else "classifier" if are_ids else "tree"
     pair = None if options.ids or kind.startswith("tree") else file.users_and_items(names)
     if pair and (unused := [name for name in names if name not in pair]):
         warnings.warn(f"{', '.join(unused)} not used; choose columns with --ids.", stacklevel=1)
@@ -125,6 +127,15 @@ def _read_rows(
         raise InputError(
             f"{file.path}: name the id columns with --ids; there are {', '.join(names[:12])}. "
             "To predict a class from many features, use --model tree."
+        )
+    if (
+        not options.ids
+        and kind != "tree"
+        and (measured := list(filter(file.is_measurement, names)))
+    ):
+        raise InputError(
+            f"{file.path}: column {measured[0]!r} holds measurements, and a {kind} takes ids. "
+            "Bin it, or name the id columns with --ids."
         )
     X = file.features(names) if kind == "tree" else file.ids(names, blanks=kind == "tree-density")
     if target is None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pac_core.data.reading import read_table
-from pac_core.data.table_file import InputError, TableFile, as_text
+from pac_core.data.table_file import MISSING_MARKS, InputError, TableFile, as_text
 from pac_core.estimators.vocabulary import UNKNOWN, look_up
 
 
@@ -17,7 +17,8 @@ def open_file(
     options: SimpleNamespace, names: Sequence[object] = (), path: Path | None = None
 ) -> TableFile:
     """The command's FILE, or another `path`, to which the header and sheet options do not apply."""
-    own = {} if path else {"header": options.header, "sheet": options.sheet}
+    own: dict[str, Any] = {} if path else {"header": options.header, "sheet": options.sheet}
+    own["matrix"] = not path and getattr(options, "matrix", False)
     wanted = [name for name in names if name is not None]
     return read_table(
         path or options.file, wanted, decimal=options.decimal, case=options.case, **own
@@ -50,7 +51,11 @@ def open_for(
         raise ValueError(f"A {type(model).__name__} makes no predictions.")
     named = all(isinstance(name, str) for name in model.columns_)
     names = listed_ids(options) or (model.columns_ if named else [])
+    if named and all(name.isdigit() for name in model.columns_) and options.header is None:
+        options = SimpleNamespace(**vars(options) | {"header": False})  # Like the training file.
     file, count = open_file(options, [*names, *more]), len(model.columns_)
+    if file.has_header and options.header is None and _names_are_ids(model, file):
+        file = open_file(SimpleNamespace(**vars(options) | {"header": False}))
     taken = [file.find(name) for name in more if name]
     others = [name for name in file.names if name not in taken]
     if not listed_ids(options) and not (named and all(map(file.has, names))):
@@ -69,27 +74,33 @@ def open_for(
     return file, [file.find(name) for name in names]
 
 
+def _names_are_ids(model: Any, file: TableFile) -> bool:
+    """Whether what looked like a header is a row of data."""
+    has_ids = any(as_text(pd.Series(ids)).isin(file.names).any() for ids in model.ids_)
+    return has_ids and not any(file.has(name) for name in model.columns_ if not str(name).isdigit())
+
+
 def model_table(model: Any, file: TableFile, names: Sequence[str]) -> pd.DataFrame:
     """These columns under the model's names, with values in the types that it was fitted on."""
     blanks = getattr(model, "_blank_is_a_value", True)
     columns = {}
     for own, name, ids in zip(model.columns_, names, model.ids_, strict=True):
-        text = file.ids([name], blanks)[name]
-        if ids.inferred_type == "floating" and file.is_numeric(name, 1):
+        is_blank = as_text(file.cells[name]).str.lower().isin(MISSING_MARKS).all()
+        if ids.inferred_type == "floating" and (is_blank or file.is_numeric(name, 1)):
             columns[own] = file.numbers(name, blanks=blanks)
-            continue
-        known = pd.Index(as_text(pd.Series(ids)))
-        folded = known.str.casefold()
-        is_unknown = look_up(known.unique(), text) == UNKNOWN
-        if file.case is None:
-            near = pd.Series(is_unknown, text.index) & text.str.casefold().isin(folded)
-            file.refuse(
-                near,
-                name,
-                "differs from a known id only in letter case; set case to 'ignore' or 'keep'",
-            )
-        columns[own] = typed(text, ids, folded if file.case == "ignore" else known)
+        else:
+            columns[own] = _spelt_as(ids, file, name, blanks)
     return pd.DataFrame(columns)
+
+
+def _spelt_as(ids: pd.Index, file: TableFile, name: str, blanks: bool) -> pd.Series:
+    text, known = file.ids([name], blanks)[name], pd.Index(as_text(pd.Series(ids)))
+    folded = known.str.casefold()
+    if file.case is None:
+        strangers = text[~text.isin(known)]
+        cause = "differs from a known value only in letter case; set case to 'ignore' or 'keep'"
+        file.refuse(strangers.str.casefold().isin(folded), name, cause)
+    return typed(text, ids, folded if file.case == "ignore" else known)
 
 
 def typed(text: pd.Series, ids: pd.Index, spellings: pd.Index | None = None) -> pd.Series:
@@ -110,7 +121,7 @@ def read_targets(model: Any, file: TableFile, name: str | None) -> pd.Series:
             raise ValueError("Name the column of targets with --target.")
         return pd.Series(1.0, file.cells.index)
     if hasattr(model, "classes_"):
-        return typed(file.ids([name]).iloc[:, 0], pd.Index(model.classes_))
+        return _spelt_as(pd.Index(model.classes_), file, file.find(name), blanks=False)
     return file.numbers(name, getattr(model, "scale", None))
 
 

@@ -184,7 +184,7 @@ def recommend(**options: Any) -> None:
 @click.option(
     "--loss",
     type=click.Choice(["zero_one", "absolute", "quadratic"]),
-    help="Default: absolute if the target has fractions, else zero_one.",
+    help="Default: absolute if the target has fractions or over 50 values, else zero_one.",
 )
 @click.option("--plot", type=NEW, help="Also draw the ranking, as .png, .pdf or .svg.")
 @delta_option

@@ -38,7 +38,7 @@ def built_in_split(name: str, folder: Path | None, number: int) -> Split:
 def own_split(spec: Mapping[str, Any], number: int, is_ratings: bool) -> Split:
     """A split of the user's own file, as an entry of the config's `datasets` describes it."""
     named = spec.get("columns", [])
-    options = {key: spec.get(key) for key in ("header", "sheet", "decimal", "case")}
+    options: dict[str, Any] = {key: spec.get(key) for key in ("header", "sheet", "decimal", "case")}
     file = read_table(spec["path"], [spec["target"], *named], **options)
     target = file.find(spec["target"])
     columns = [file.find(name) for name in named] or file.other_columns(

@@ -84,3 +84,17 @@ def looks_like_header(rows: Rows) -> bool:
     if numeric:
         return not all(map(NUMBER.fullmatch, numeric))
     return not any(top in column for top, column in pairs)
+
+
+def looks_like_labels(rows: Rows) -> bool:
+    """Whether a matrix's first row and column are names, which may be whole numbers."""
+    first, *rest = (row for row in rows if any(row))
+    if NUMBER.fullmatch(first[0]):
+        return False
+    sides = [cell for cell in first[1:] if cell], [row[0] for row in rest]
+    is_measured = any(
+        NUMBER.fullmatch(cell) and float(cell.replace(",", ".")) % 1
+        for side in sides
+        for cell in side
+    )
+    return not is_measured and all(len(set(side)) == len(side) for side in sides)

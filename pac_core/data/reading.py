@@ -29,6 +29,7 @@ def read_table(
     path: str | Path,
     names: Sequence[object] = (),
     *,
+    matrix: bool = False,
     header: bool | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
@@ -36,8 +37,8 @@ def read_table(
 ) -> TableFile:
     """Read the table in a file. The column `names` that the caller needs help to find its header.
 
-    Without a header the columns are named 1, 2, 3 and so on. The other options settle what a file
-    can leave open; see `TableFile`.
+    Without a header the columns are named 1, 2, 3 and so on. A `matrix` with a header has names
+    down its first column too. The other options settle what a file can leave open; see `TableFile`.
     """
     path = Path(path)
     if path.stat().st_size > MAX_BYTES:
@@ -46,12 +47,12 @@ def read_table(
     ending = path.suffix.lower()
     if ending in (".parquet", ".pq"):
         cells = _with_errors(path, "Parquet", lambda: pd.read_parquet(path))
-        cells = cells.reset_index(drop=not any(cells.index.names))
+        cells = cells.reset_index(drop=not _index_holds_ids(cells, matrix))
         cells = cells.set_axis(pd.RangeIndex(1, len(cells) + 1)).rename(columns=str)
         return TableFile(path, cells, True, decimal, case)
     if ending in EXCEL_ENDINGS:
         cells = _with_errors(path, "Excel", lambda: _read_sheet(path, words, sheet))
-        start, has_header = _locate(path, _top_rows(cells), words, header)
+        start, has_header = _locate(path, _top_rows(cells), words, header, matrix)
         return _tidy(path, cells.iloc[start:], has_header, decimal, case)
 
     content = _utf8(path)
@@ -59,13 +60,20 @@ def read_table(
     sample = io.StringIO(lines, newline="").readlines()[: 10 * layout.SAMPLE_ROWS]
     separator = layout.find_separator(sample, words)
     rows = layout.split_lines(sample, separator)
-    start, has_header = _locate(path, rows, words, header)
+    start, has_header = _locate(path, rows, words, header, matrix)
     if separator == layout.DOUBLE_COLON:
         content = content.replace(b"::", separator.encode())
     cells = _with_errors(path, "a table", lambda: _parse(content, separator, rows, start))
     if separator == ";" and decimal is None:
         decimal = "either"
     return _tidy(path, cells, has_header, decimal, case)
+
+
+def _index_holds_ids(cells: pd.DataFrame, matrix: bool) -> bool:
+    if any(cells.index.names) or not pd.api.types.is_integer_dtype(cells.index):
+        return True
+    # A matrix's row names are in its first column only if that is unlike the others.
+    return matrix and cells.dtypes.nunique() == 1
 
 
 def _utf8(path: Path) -> bytes:
@@ -117,7 +125,7 @@ def _top_rows(cells: pd.DataFrame) -> layout.Rows:
 
 
 def _locate(
-    path: Path, rows: layout.Rows, words: Sequence[str], header: bool | None
+    path: Path, rows: layout.Rows, words: Sequence[str], header: bool | None, matrix: bool
 ) -> tuple[int, bool]:
     """The table's first row, and whether that is a header."""
     if not any(map(any, rows)):
@@ -128,7 +136,8 @@ def _locate(
         return named, True
     start = layout.first_row(rows)
     if header is None:
-        header = not _known_names(path) and layout.looks_like_header(rows[start:])
+        looks_named = layout.looks_like_labels if matrix else layout.looks_like_header
+        header = not _known_names(path) and looks_named(rows[start:])
     return start, header
 
 
@@ -155,7 +164,7 @@ def _tidy(
             and 0 < (extra := cells.iloc[:, -1] != "").mean() < 0.5
         ):
             raise InputError(f"{path}, row {extra.idxmax()}: it has more fields than the header.")
-        names = [name or number for name, number in zip(top, names, strict=True)]
+        names = [name or f"column {number}" for name, number in zip(top, names, strict=True)]
     else:
         known = _known_names(path)[: len(names)]
         names[: len(known)] = known

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -23,11 +23,15 @@ class InputError(ValueError):
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    """Cells as trimmed text, with 7.0 from a numeric cell written 7 and a blank as ""."""
+    """Cells as trimmed text, with 7.0 written 7 and a blank as ""."""
     if isinstance(column.dtype, pd.StringDtype):
         text = column.fillna("").str.strip()
+        if text.str.endswith(".0").any():  # pandas writes 7.0 in any column with a gap.
+            text = text.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
         # macOS writes an accent as a separate character.
         return text if text.str.isascii().all() else text.str.normalize("NFC")
+    if column.dtype == object:  # Lists and records, from Parquet, cannot be hashed.
+        column = column.map(lambda cell: cell if pd.api.types.is_scalar(cell) else str(cell))
     codes, values = pd.factorize(column)
     texts = [
         str(int(v)) if isinstance(v, float) and v.is_integer() else str(v).strip()
@@ -136,6 +140,12 @@ class TableFile:
             r"0\d"
         )
         return bool(len(counts) and counts[is_number.to_numpy()].sum() >= share * counts.sum())
+
+    def is_measurement(self, name: str) -> bool:
+        """Whether a column has many numbers with fractions, which no column of ids has."""
+        head = replace(self, cells=self.cells[[name]].head(2000), decimal=".")
+        values = head._parse(name)
+        return head.is_numeric(name, 1) and values[values % 1 > 0].nunique() > 20
 
     def refuse(self, bad: pd.Series, name: str, cause: str) -> None:
         if bad.any():

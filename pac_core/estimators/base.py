@@ -155,11 +155,11 @@ class IdPredictor(Certified, ABC):
         return pd.DataFrame(chances, index=index, columns=self.target_.levels)
 
     def expected_loss(self, X: Any, y: Any, gibbs: bool = False) -> float:
-        """The mean loss that the certificate bounds, on these data; with `gibbs`, (7.1)."""
+        """The mean loss of `predict` on these data; with `gibbs`, (7.1)."""
         codes = self._codes(X, flag=False)
-        outcomes = self.target_.outcomes(self._checked_targets(inputs.as_targets(y, len(codes))))
+        y = self._checked_targets(inputs.as_targets(y, len(codes)))
         target = replace(self.target_, predictor="gibbs") if gibbs else self.target_
-        return float(target.losses(outcomes, self._distribution(codes)).mean())
+        return float(target.losses_on(y, self._distribution(codes)).mean())
 
     def known(self, X: Any) -> pd.DataFrame:
         """For each id in X, whether it was seen in training."""

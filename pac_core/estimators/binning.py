@@ -41,7 +41,7 @@ class Binning:
     def __call__(self, column: pd.Series) -> pd.Series:
         if self.kind == "categories":
             return column
-        values = pd.to_numeric(column).to_numpy(float, na_value=np.nan)
+        values = pd.to_numeric(_as_numbers(column)).to_numpy(float, na_value=np.nan)
         with np.errstate(all="ignore"):
             if self.kind == "logarithmic":
                 values = np.where(
@@ -61,7 +61,9 @@ class Binning:
 
 def candidates(column: pd.Series) -> Iterator[tuple[Integers, list[tuple[Binning, Integers]]]]:
     """Ways to code a column: fine codes for its rows, and each binning's grouping of those."""
-    if not _is_quantity(column):
+    if _is_quantity(numbers := _as_numbers(column)):
+        original, column = column, numbers
+    else:
         codes, values = learn_ids(column)
         yield codes, [(Binning(), np.arange(len(values)))]
         return
@@ -69,7 +71,7 @@ def candidates(column: pd.Series) -> Iterator[tuple[Integers, list[tuple[Binning
     sample = sample[np.isfinite(sample)]
     sample = sample[:: max(1, len(sample) // 5000)]
     if len(np.unique(sample)) < len(sample) / 4:
-        codes, values = learn_ids(column)
+        codes, values = learn_ids(original)
         yield codes, [(Binning(), np.arange(len(values)))]
     low, middle, high = np.quantile(sample, [0.05, 0.5, 0.95], method="nearest")
     spread = high / 2 - low / 2 or np.ptp(sample) / 2 or 1.0
@@ -89,6 +91,14 @@ def _coarsenings(finest: Binning, bins: Floats) -> Iterator[tuple[Binning, Integ
     for step, groups in enumerate(groupings):
         if step + 1 == N_WIDTHS or groups.max() > groupings[step + 1].max():
             yield Binning(finest.kind, finest.exponent + step), groups
+
+
+def _as_numbers(column: pd.Series) -> pd.Series:
+    """Dates as days since 1970, and numbers held as objects as numbers."""
+    column = column.infer_objects()
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return (pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+    return column
 
 
 def _is_quantity(column: pd.Series) -> bool:

@@ -31,7 +31,8 @@ class CoClusterRegressor(Recommender, CoCluster):
     beta : "validation", "bound" or float
         The weight of the loss, in its own units. "validation" chooses it on part of the
         training data, for accuracy. "bound" chooses it for the best guarantee.
-    loss : "absolute" or "quadratic"
+    loss : "auto", "absolute" or "quadratic"
+        "auto" is absolute, except for targets that are 0 or 1 or mostly 0.
     predictor : "mean", "median" or "gibbs"
         What `predict` returns of q(y|x). "gibbs" is a fresh random draw at each call.
     scale : (float, float) or None
@@ -72,7 +73,7 @@ class CoClusterRegressor(Recommender, CoCluster):
         n_clusters: int | tuple[int, ...] | None = None,
         *,
         beta: float | str = "validation",
-        loss: str = "absolute",
+        loss: str = "auto",
         predictor: str = "mean",
         scale: tuple[float, float] | None = None,
         certify: str = "sample",

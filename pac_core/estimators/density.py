@@ -90,6 +90,11 @@ class CoClusterDensity(Density):
         """
         if _is_event_table(X):
             return self.fit_events(X)
+        if _could_be_events(X):
+            raise ValueError(
+                "These few columns of whole numbers could be ids or counts. Use fit_events for "
+                "ids, or pass X.to_numpy() for a matrix of counts."
+            )
         self._forget()
         events = self._matrix_events(X, fitting=True)
         labelled = isinstance(X, pd.DataFrame) and X.index.is_unique
@@ -256,3 +261,13 @@ def _smooth(
 def _is_event_table(X: Any) -> bool:
     """A matrix of counts holds nothing but numbers."""
     return isinstance(X, pd.DataFrame) and not all(map(pd.api.types.is_numeric_dtype, X.dtypes))
+
+
+def _could_be_events(X: Any) -> bool:
+    return (
+        isinstance(X, pd.DataFrame)
+        and X.shape[1] <= 3 < len(X) // 10
+        and X.columns.inferred_type == "string"
+        and pd.api.types.is_integer_dtype(X.index)
+        and all(map(pd.api.types.is_integer_dtype, X.dtypes))
+    )

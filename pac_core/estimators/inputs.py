@@ -18,6 +18,8 @@ def as_table(X: Any) -> pd.DataFrame:
         if 0 in X.shape:
             raise ValueError(f"X is empty: its shape is {X.shape}.")
         return X
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.where(X.mask, np.nan, X.data)
     # A list goes in as objects, or NumPy would turn the id 7 into "7" beside a name.
     dtype = object if isinstance(X, list | tuple) else None
     return pd.DataFrame(check_array(X, dtype=dtype, ensure_all_finite=False)).infer_objects()

@@ -12,7 +12,7 @@ from pac_core.bounds.inversion import confidence_cost
 from pac_core.estimators import inputs
 from pac_core.estimators.base import Certified
 from pac_core.estimators.single_feature import RuleFinder
-from pac_core.estimators.targets import ClassTarget, NumericTarget, Target, as_numbers
+from pac_core.estimators.targets import ClassTarget, NumericTarget, Target, as_numbers, is_quantity
 from pac_core.progress import tracked
 
 
@@ -25,7 +25,7 @@ def rank_features(X: Any, y: Any, *, delta: float = 0.05, loss: Any = None) -> p
     Parameters
     ----------
     loss : "zero_one", "absolute", "quadratic", matrix or None
-        None is "absolute" if y has fractions, and otherwise "zero_one".
+        None is "absolute" if y has fractions or over 50 numbers, and otherwise "zero_one".
 
     Returns
     -------
@@ -110,7 +110,7 @@ class BoundFeatureSelector(SelectorMixin, Certified):
 
 def _target_for(y: np.ndarray, loss: Any) -> tuple[Target, np.ndarray]:
     if loss is None:
-        loss = "absolute" if y.dtype.kind == "f" and (y % 1 != 0).any() else "zero_one"
+        loss = "absolute" if is_quantity(y) else "zero_one"
     if isinstance(loss, str) and loss in ("absolute", "quadratic"):
         y = as_numbers(y)
         return NumericTarget.of(y, loss, "gibbs"), y

@@ -1,6 +1,7 @@
 """The two kinds of target, numbers and classes, behind one interface."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from pac_core.estimators.vocabulary import look_up
 from pac_core.losses import NAMED_LOSSES, loss_matrix
 
 MAX_CLASSES = 1000
+MOST_NUMBERED_CLASSES = 50
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,15 @@ class NumericTarget:
 
     @classmethod
     def of(cls, y: Floats, loss: Any, predictor: Any, declared: Any = None) -> "NumericTarget":
-        check_choice("loss", loss, ("absolute", "quadratic"))
+        check_choice("loss", loss, ("auto", "absolute", "quadratic"))
         check_choice("predictor", predictor, ("mean", "median", "gibbs"))
         values = y if declared is None else np.append(y, declared)
-        return cls(Scale.covering(values, fine=loss == "quadratic"), loss, predictor)
+        is_chosen = loss == "auto"
+        if is_chosen:  # The absolute loss fits medians, and those of clicks or sparse counts are 0.
+            is_sparse = y.min() == 0 and ((y == 0).mean() > 0.5 or np.isin(y, (0, 1)).all())
+            loss = "quadratic" if is_sparse else "absolute"
+        scale = Scale.covering(values, fine=loss == "quadratic")
+        return cls(replace(scale, cost=scale.cost + is_chosen * math.log(2)), loss, predictor)
 
     @property
     def levels(self) -> np.ndarray:
@@ -73,7 +80,12 @@ class NumericTarget:
 
     def losses(self, outcomes: Floats | Integers, distribution: Floats) -> Floats:
         """The predictor's loss on each outcome; for a random draw, its expected loss."""
-        y = np.interp(outcomes, np.arange(len(self.levels)), self.levels)
+        return self.losses_on(
+            np.interp(outcomes, np.arange(len(self.levels)), self.levels), distribution
+        )
+
+    def losses_on(self, y: np.ndarray, distribution: Floats) -> Floats:
+        """`losses` on the targets as they are, even beyond the scale."""
         measure = NAMED_LOSSES[self.loss_name]
         if self.predictor == "gibbs":
             return (measure(y[:, None] - self.levels) * distribution).sum(axis=1)
@@ -137,6 +149,9 @@ class ClassTarget:
             return self.scoring_loss[rows, distribution.argmax(axis=1)]
         return (self.scoring_loss[rows] * distribution).sum(axis=1)
 
+    def losses_on(self, y: np.ndarray, distribution: Floats) -> Floats:
+        return self.losses(self.outcomes(y), distribution)
+
     def constant_loss(self, outcomes: Floats | Integers) -> float:
         counts = np.bincount(outcomes.astype(int), minlength=len(self.scoring_loss))
         return float((counts @ self.scoring_loss).min() / len(outcomes))
@@ -164,6 +179,13 @@ def as_numbers(y: np.ndarray, declared: Any = None) -> Floats:
                 f"{declared[0]:g} to {declared[1]:g}."
             )
     return numbers
+
+
+def is_quantity(y: np.ndarray) -> bool:
+    """Whether a target that could be either is an amount rather than a class."""
+    return y.dtype.kind in "fiu" and bool(
+        (y % 1 != 0).any() or len(pd.unique(y)) > MOST_NUMBERED_CLASSES
+    )
 
 
 def distinct_classes(y: np.ndarray) -> np.ndarray:

@@ -137,6 +137,38 @@ def test_a_matrix_file(run, kind):
     assert inside > across
 
 
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
+def test_a_matrix_with_numbers_for_names(run, ending):
+    matrix = pd.DataFrame(np.random.default_rng(0).random((30, 20)))
+    getattr(matrix, "to_excel" if ending == "xlsx" else f"to_{ending}")(f"m.{ending}")
+    assert json.loads(run(f"fit m.{ending} --matrix -o m.pac --json"))["distinct_ids"] == [30, 20]
+
+
+def test_parquet_keeps_an_index_of_names_and_may_hold_lists(run):
+    RATINGS.set_index("user").rename_axis(None).assign(tags=[[1, 2]] * 1500).to_parquet("r.parquet")
+    summary = run("fit r.parquet --target rating --ids index,item -o m.pac --json")
+    assert json.loads(summary)["distinct_ids"] == [40, 30]
+
+
+@pytest.mark.parametrize(("header", "target"), [(True, "rating"), (False, 3)])
+def test_pairs_without_a_header_keep_their_first_row(run, tmp_path, header, target):
+    RATINGS.to_csv("r.csv", index=False, header=header)
+    (tmp_path / "pairs.csv").write_text("user1,item1\nuser2,item2\n")
+    run(f"fit r.csv --target {target} -o m.pac")
+    assert table(run("predict m.pac pairs.csv")).known.tolist() == [True, True]
+
+
+def test_measurements_are_not_ids(run, tmp_path):
+    x = np.random.default_rng(0).normal(size=400)
+    pd.DataFrame({"x": x, "a": "k", "sign": np.where(x > 0, "p", "n")}).to_csv("t.csv", index=False)
+    assert "ClusterTreeClassifier" in run("fit t.csv --target sign -o m.pac")
+    (tmp_path / "new.csv").write_text("x,a\n,k\n")
+    assert len(table(run("predict m.pac new.csv"))) == 1
+    assert "holds measurements" in run(
+        "fit t.csv --target sign --model classifier -o m.pac", fails=True
+    )
+
+
 def test_rank(run, tmp_path):
     write_inputs()
     assert table(run("rank table.csv --target label --plot rank.png")).feature[0] == "feature2"

@@ -46,7 +46,7 @@ def test_keeps_only_the_clusters_that_the_data_support(asked):
 
 
 def test_every_term_of_a_two_by_two_certificate():
-    model = CoClusterRegressor(2, beta=50, hard=True).fit(PAIRS, CHECKERBOARD)
+    model = CoClusterRegressor(2, beta=50, hard=True, loss="absolute").fit(PAIRS, CHECKERBOARD)
 
     def table(n):  # Krichevsky-Trofimov for two equal halves, either naming, and 1/6 for m = 2.
         return (
@@ -72,6 +72,17 @@ def test_every_term_of_a_two_by_two_certificate():
         }
     )
     assert certificate.bound == pytest.approx(1 - math.exp(-certificate.complexity / 320))
+
+
+def test_clicks_are_predicted_as_rates():
+    rng = np.random.default_rng(0)
+    pairs = rng.integers(30, size=(6000, 2))
+    model = CoClusterRegressor().fit(pairs, rng.random(6000) < np.where(pairs[:, 0] % 2, 0.02, 0.3))
+    assert model.predict([(0, 0), (1, 0)]) == pytest.approx([0.3, 0.02], abs=0.04)
+
+
+def test_a_target_beyond_the_scale_counts_in_full_when_scoring(model):
+    assert model.expected_loss(X[:1], [50]) >= 45
 
 
 def test_ids_of_any_type_stay_distinct():
@@ -134,7 +145,12 @@ def test_a_matrix_with_missing_entries_equals_its_list():
     matrix = np.where(np.arange(320) % 7, CHECKERBOARD + 1.0, np.nan).reshape(20, 16)
     kept = np.arange(320) % 7 > 0
     expected = CoClusterRegressor().fit(PAIRS[kept], CHECKERBOARD[kept] + 1).predict(PAIRS)
-    for form in matrix, pd.DataFrame(matrix), sparse.csr_array(np.nan_to_num(matrix)):
+    for form in (
+        matrix,
+        np.ma.masked_equal(np.nan_to_num(matrix), 0),
+        pd.DataFrame(matrix),
+        sparse.csr_array(np.nan_to_num(matrix)),
+    ):
         assert CoClusterRegressor().fit(form).predict(PAIRS) == pytest.approx(expected)
 
 

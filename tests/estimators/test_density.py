@@ -89,3 +89,8 @@ def test_memory_follows_the_non_zeros():
     CoClusterDensity(8, beta=1, n_init=1).fit(matrix)
     assert tracemalloc.get_traced_memory()[1] < 100e6
     tracemalloc.stop()
+
+
+def test_two_columns_of_numbers_could_be_ids_or_counts():
+    with pytest.raises(ValueError, match="fit_events"):
+        CoClusterDensity().fit(pd.DataFrame({"document": range(90), "word": 3}))

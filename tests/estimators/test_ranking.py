@@ -59,3 +59,11 @@ def test_selects_inside_a_pipeline():
     pipeline = make_pipeline(BoundFeatureSelector(2), CoClusterClassifier()).fit(X, y)
     assert pipeline[0].get_feature_names_out().tolist() == ["feature2", "feature4"]
     assert pipeline.score(X, y) > 0.7
+
+
+def test_dates_are_binned_and_prices_are_amounts():
+    rng = np.random.default_rng(0)
+    days = rng.integers(900, size=600)
+    X = pd.DataFrame({"noise": rng.integers(3, size=600), "day": pd.to_datetime(days, unit="D")})
+    ranking = rank_features(X, 1000 + days)
+    assert ranking.bound["day"] < 0.6 * ranking.bound["noise"]
