@@ -36,3 +36,12 @@ group-components:
   hidden_entries: 5
   new_viewers: 5
   documents: 6
+
+# The peers on the largest data sets.
+set-resources:
+  fit_density: {mem_mb: 4000, runtime: 30}
+  fit_density_peers: {mem_mb: 4000, runtime: 60}
+  cluster_documents_by_peers: {mem_mb: 2000, runtime: 20}
+  tune_predictor: {mem_mb: 2000, runtime: 30}
+  score_predictor: {mem_mb: 2000, runtime: 20}
+  count_violations: {runtime: 30}

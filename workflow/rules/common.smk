@@ -1,4 +1,5 @@
 import glob
+import math
 import os
 import re
 from pathlib import Path
@@ -17,7 +18,7 @@ from pac_core.data.catalog import (
 from pac_core.workflow.digest import code_digest, function_digest
 from pac_core.workflow.provenance import code_version, package_versions
 from pac_core.workflow.ranges import cover, numbers_in
-from pac_core.workflow.settings import merged
+from pac_core.workflow.settings import merged, parse_size
 
 # The defaults are found from this file, so that they survive `module` and `--directory`.
 PROJECT = (
@@ -181,6 +182,11 @@ def sweep_parts(wildcards):
             f"{folder}/seeds", range(int(SWEEP["seeds"])), SWEEP["seeds_per_job"]
         )
     ]
+
+
+def sweep_priority(wildcards):
+    """The longest jobs start first, so that none is left running alone at the end."""
+    return math.prod(parse_size(wildcards.size)) * min(float(wildcards.beta), 2)
 
 
 def job_splits(wildcards):

@@ -14,10 +14,12 @@ rule fit_sweep:
         assignments="soft|hard",
         splits=r"\d+-\d+",
         seeds=r"\d+-\d+",
+    priority: sweep_priority
     conda:
         ENVIRONMENT
     resources:
         mem_mb=1000,
+        runtime=20,
     params:
         loss=SWEEP["loss"],
         validated_seeds=validated_seeds,
