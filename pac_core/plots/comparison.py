@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import cycle
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -35,7 +36,7 @@ def lines(
             curve(
                 axes, part[x[0]].map(places), part, measure, color=colour, marker=marker, label=name
             )
-        axes.set_xticks(range(len(places)), [f"{value:g}" for value in places], fontsize=7)
+        axes.set_xticks(range(len(places)), [f"{value:g}" for value in places], fontsize=7, rotation=45 * (max(places) >= 1000))
         axes.set(xlabel=x[1], ylabel=measures[measure], title=plain(rows.dataset.iloc[0]))
         axes.grid(alpha=0.2)
     if series:
@@ -67,6 +68,8 @@ def methods(table: pd.DataFrame, measures: Mapping[str, str]) -> Figure:
             axes.set_title("")
         elif measure == "seconds":
             axes.set_xscale("log")
+            low, high = np.log10(rows[measure].agg(["min", "max"]))
+            axes.set_xlim(10 ** np.floor(low - 0.05), 10 ** np.ceil(high + 0.05))
             axes.tick_params(axis="x", which="minor", labelbottom=False)
     return figure
 
