@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 
 from pac_core.data import layout
-from pac_core.data.table_file import InputError, TableFile, as_text
+from pac_core.data.table_file import InputError, TableFile, as_categories, as_text
 
 MAX_BYTES = 4 * 2**30
 MAX_COLUMNS = 20_000
@@ -94,13 +95,13 @@ def _parse(content: bytes, separator: str, rows: layout.Rows, start: int) -> pd.
         sep=r"\s+" if separator == " " else separator,
         names=range(width),
         skiprows=start,
-        dtype=str,
+        dtype=object,  # As categories, 007 would be read as 7.
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
     )
     cells.index += start + 1
-    if (spare := cells.pop(cells.columns[-1]).str.strip() != "").any():
+    if (spare := as_categories(cells.pop(cells.columns[-1])) != "").any():
         raise ValueError(f"row {spare.idxmax()} has more than {width - 1} fields")
     return cells
 
@@ -151,13 +152,13 @@ def _tidy(
     path: Path, cells: pd.DataFrame, has_header: bool, decimal: str | None, case: str | None
 ) -> TableFile:
     """Name the columns, and drop empty rows and columns and repeats of the header."""
-    cells = cells.apply(as_text)
+    cells = cells.apply(as_categories)
     filled = cells != ""
     cells = cells.loc[filled.any(axis=1), filled.any()]
     names = [str(number) for number in range(1, cells.shape[1] + 1)]
     if has_header:
         top = cells.iloc[0]
-        cells = cells[(cells != top).any(axis=1)]
+        cells = cells[np.any([column != top[name] for name, column in cells.items()], axis=0)]
         if (
             len(top) > 1
             and top.iloc[-1] == ""

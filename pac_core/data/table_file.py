@@ -22,23 +22,30 @@ class InputError(ValueError):
     """A file cannot be used; the message says where and why."""
 
 
-def as_text(column: pd.Series) -> pd.Series:
-    """Cells as trimmed text, with 7.0 written 7 and a blank as ""."""
-    if isinstance(column.dtype, pd.StringDtype):
-        text = column.fillna("").str.strip()
-        if text.str.endswith(".0").any():  # pandas writes 7.0 in any column with a gap.
-            text = text.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
-        # macOS writes an accent as a separate character.
-        return text if text.str.isascii().all() else text.str.normalize("NFC")
-    if column.dtype == object:  # Lists and records, from Parquet, cannot be hashed.
-        column = column.map(lambda cell: cell if pd.api.types.is_scalar(cell) else str(cell))
-    codes, values = pd.factorize(column)
+def as_categories(column: pd.Series) -> pd.Series:
+    """Cells as trimmed text, with 7.0 written 7 and a blank as "". Equal ones are read once."""
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError:  # Lists and records, from Parquet, cannot be hashed.
+        codes, values = pd.factorize(column.map(str, na_action="ignore"))
     texts = [
-        str(int(v)) if isinstance(v, float) and v.is_integer() else str(v).strip()
-        for v in values.tolist()
+        str(int(v)) if isinstance(v, float) and v.is_integer() else str(v) for v in values.tolist()
     ]
-    distinct = as_text(pd.Series([*texts, ""], dtype="str"))
-    return pd.Series(distinct.array[codes], column.index, name=column.name)
+    # pandas writes 7.0 in any column with a gap, and macOS an accent as a separate character.
+    text = pd.Series([*texts, ""], dtype="str").str.strip()
+    text = text.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
+    groups, distinct = pd.factorize(text if text.str.isascii().all() else text.str.normalize("NFC"))
+    return pd.Series(
+        pd.Categorical.from_codes(groups[codes], distinct), column.index, name=column.name
+    )
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """`as_categories`, as plain strings."""
+    cells = as_categories(column).cat
+    return pd.Series(
+        cells.categories.array.take(cells.codes.to_numpy()), column.index, name=column.name
+    )
 
 
 @dataclass(frozen=True)
@@ -132,7 +139,8 @@ class TableFile:
         column = self.cells[name]
         if pd.api.types.is_any_real_numeric_dtype(column):
             return True
-        counts = as_text(column).value_counts(sort=False)
+        counts = as_categories(column).value_counts(sort=False)
+        counts.index = counts.index.astype(str)
         counts = counts[~counts.index.str.lower().isin(MISSING_MARKS)]
         text = _plain_digits(pd.Series(counts.index))
         # A leading zero marks a code, such as 007.
@@ -171,7 +179,8 @@ class TableFile:
         column = self.cells[name]
         if pd.api.types.is_any_real_numeric_dtype(column):
             return column.astype(str if column.dtype == np.float32 else float).astype(float)
-        codes, distinct = pd.factorize(as_text(column))
+        cells = as_categories(column).cat
+        codes, distinct = cells.codes.to_numpy(), cells.categories
         text = _plain_digits(pd.Series(distinct))
         point, comma = (text.str.fullmatch(_spelling(mark)) for mark in ".,")
         decimal = self.decimal

@@ -42,7 +42,9 @@ def to_markdown(table: pd.DataFrame) -> str:
     shown = safe.astype(object).map(_readable)
     for name in [name for name in safe if f"{name}_sd" in safe]:
         spreads = zip(shown[name], safe[f"{name}_sd"], strict=True)
-        shown[name] = [f"{mean} ± {_readable(sd, 2)}" if sd > 1e-12 else mean for mean, sd in spreads]
+        shown[name] = [
+            f"{mean} ± {_readable(sd, 2)}" if sd > 1e-12 else mean for mean, sd in spreads
+        ]
         del shown[f"{name}_sd"]
     return shown.to_markdown(index=False, disable_numparse=True) + "\n"
 

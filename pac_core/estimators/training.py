@@ -41,7 +41,7 @@ class Trainer(Generic[FitT]):
         starts: list[Any] = seeds.tolist()
         if not isinstance(beta, str):
             fit = best_fit(self.solver(data), float(beta), starts)
-            return fit, pd.DataFrame([{"beta": fit.beta} | self._measure(fit, data, None)])
+            return fit, pd.DataFrame({"beta": [fit.beta]})
 
         validates = beta == "validation" and len(data) >= 2 / MAX_VALIDATION_FRACTION
         fitting, checking = (

@@ -36,7 +36,12 @@ def lines(
             curve(
                 axes, part[x[0]].map(places), part, measure, color=colour, marker=marker, label=name
             )
-        axes.set_xticks(range(len(places)), [f"{value:g}" for value in places], fontsize=7, rotation=45 * (max(places) >= 1000))
+        axes.set_xticks(
+            range(len(places)),
+            [f"{value:g}" for value in places],
+            fontsize=7,
+            rotation=45 * (max(places) >= 1000),
+        )
         axes.set(xlabel=x[1], ylabel=measures[measure], title=plain(rows.dataset.iloc[0]))
         axes.grid(alpha=0.2)
     if series:

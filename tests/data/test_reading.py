@@ -101,3 +101,8 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
         file.truncate(reading.MAX_BYTES + 1)
     with pytest.raises(InputError, match="limit"):
         read(tmp_path / "huge.csv")
+
+
+def test_a_column_of_digits_keeps_its_leading_zeros(tmp_path):
+    file = read_table(saved(tmp_path, "007,1\n7,2\n7.0,3\n"))
+    assert file.ids([1])["1"].tolist() == ["007", "7", "7"]
