@@ -5,10 +5,13 @@ BIN = $(VENV)/bin
 SNAKEMAKE = $(BIN)/snakemake --cores $(CORES) $(FLAGS)
 PIP_INSTALL = $(BIN)/python -m pip install --quiet --no-compile --constraint requirements.txt
 
-.PHONY: demo thesis everything report compare reference install test test-system lint format benchmark
+.PHONY: demo demo-everything thesis everything report compare reference install test test-system lint format benchmark
 
 demo: $(VENV)/.workflow
 	$(SNAKEMAKE) --configfile config/demo.yaml
+
+demo-everything: $(VENV)/.workflow
+	$(SNAKEMAKE) --configfile config/demo.yaml -- everything
 
 thesis: $(VENV)/.workflow
 	$(SNAKEMAKE)

@@ -1,6 +1,5 @@
-# The whole workflow on small generated data, with no download.
+# Small generated data for every experiment, with no download.
 name: demo
-experiments: [chapter7, diagrams, guarantees, validity, ring, density, graphs, tensors, trees, factorisation, accuracy]
 splits: 2
 
 ratings: generated-ratings

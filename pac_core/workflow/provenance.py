@@ -41,7 +41,7 @@ def data_hashes(config: Mapping[str, Any]) -> dict[str, dict[str, str]]:
     """
     hashes = {}
     for name in sorted(set(_words({key: config[key] for key in config if key != "datasets"}))):
-        if name in config["datasets"]:
+        if name in config["datasets"] and name in [config["ratings"], *config["tables"]]:
             with Path(config["datasets"][name]["path"]).open("rb") as file:
                 hashes[name] = {file.name: hashlib.file_digest(file, "sha256").hexdigest()}
         elif published_as(name) in SOURCES:

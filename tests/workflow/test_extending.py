@@ -67,7 +67,8 @@ def test_another_snakefile_imports_the_workflow_and_runs_the_ring(project):
 
 @pytest.mark.system
 def test_the_demo_runs_every_experiment_and_its_report(project):
-    demo = [sys.executable, "-m", "snakemake", "--configfile", "config/demo.yaml"]
+    demo = [sys.executable, "-m", "snakemake", "everything"]
+    demo += ["--configfile", "config/demo.yaml"]
     project.environment.pop("PAC_CORE_DATA", None)
     project.call(demo)
     project.call([*demo, "--report", "report.html"])
