@@ -158,7 +158,7 @@ def _tidy(
     names = [str(number) for number in range(1, cells.shape[1] + 1)]
     if has_header:
         top = cells.iloc[0]
-        cells = cells[np.any([column != top[name] for name, column in cells.items()], axis=0)]
+        cells = cells[np.any([cells.iloc[:, i] != name for i, name in enumerate(top)], axis=0)]
         if (
             len(top) > 1
             and top.iloc[-1] == ""
