@@ -17,7 +17,7 @@ from pac_core.data.datasets import built_in_split
 from pac_core.experiments.timing import timed
 
 # A quick fit, with nothing to choose.
-QUICK: dict[str, Any] = {"n_clusters": 16, "beta": 0.7, "tol": 0.1}
+QUICK: dict[str, Any] = {"n_clusters": 24, "beta": 0.7, "tol": 0.1}
 
 # Surprise ranks a user's items one call at a time, so it is timed on this many users and scaled.
 SAMPLED_USERS = 20
