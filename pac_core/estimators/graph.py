@@ -13,7 +13,7 @@ from pac_core.estimators import grids, inputs
 from pac_core.estimators.clusters import GridModel
 from pac_core.estimators.edges import MAX_PAIRS, ZEROS_PER_EDGE, Edges, read_edges
 from pac_core.estimators.faces import Regressor
-from pac_core.estimators.training import SELECTION_DELTA, Trainer, base_settings, warn_if_unfinished
+from pac_core.estimators.training import Trainer, base_settings, selection_bound, warn_if_unfinished
 from pac_core.solvers.descent import Fit
 from pac_core.solvers.graph import Graph, descend_graph, graph_start
 from pac_core.solvers.model import Grid, cell_counts
@@ -166,11 +166,7 @@ class GraphClustering(Regressor, GridModel):
         trainer: Trainer[Fit] = Trainer(
             lambda sample: _solver(Graph.of(sample, self.directed_), size, settings),
             self._validation_loss,
-            lambda fit, sample: (
-                self._evidence(fit.grid, sample, seed)
-                .certificate(SELECTION_DELTA, gibbs=True)
-                .bound
-            ),
+            lambda fit, sample: selection_bound(self._evidence(fit.grid, sample, seed)),
         )
         fit, self.path_ = trainer.train(data, self.beta, settings.beta, self.n_init, seed)
         warn_if_unfinished(fit.converged)

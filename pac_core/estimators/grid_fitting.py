@@ -12,7 +12,7 @@ from pac_core.bounds.evidence import Evidence, GibbsEvidence
 from pac_core.estimators import grids, inputs
 from pac_core.estimators.attributes import side_matrices
 from pac_core.estimators.clusters import GridModel
-from pac_core.estimators.training import SELECTION_DELTA, Trainer, base_settings, warn_if_unfinished
+from pac_core.estimators.training import Trainer, base_settings, selection_bound, warn_if_unfinished
 from pac_core.estimators.vocabulary import extend_ids
 from pac_core.information import divergence
 from pac_core.solvers.descent import Fit, Side, descend
@@ -67,7 +67,7 @@ class CoCluster(GridModel):
         trainer: Trainer[Fit] = Trainer(
             lambda sample: _solver(sample, sizes, settings, sides),
             self._validation_loss,
-            lambda fit, sample: _selection_bound(self._evidence(fit.grid, sample, seed)),
+            lambda fit, sample: selection_bound(self._evidence(fit.grid, sample, seed)),
         )
         fit, self.path_ = trainer.train(data, self.beta, settings.beta, self.n_init, seed)
         warn_if_unfinished(fit.converged)
@@ -133,7 +133,7 @@ class CoCluster(GridModel):
             return descend(data, prior, replace(settings, beta=beta), prior)
 
         def measure(fit: Fit) -> dict[str, float]:
-            return {"bound": _selection_bound(evidence(fit.grid))}
+            return {"bound": selection_bound(evidence(fit.grid))}
 
         grid = choose_beta(solve, self.beta_, seed, measure, "bound").best.grid
         tables = (
@@ -159,7 +159,3 @@ def _solver(
         return descend(data, grid, at_beta, sides=sides)
 
     return solve
-
-
-def _selection_bound(evidence: GibbsEvidence) -> float:
-    return evidence.certificate(SELECTION_DELTA, gibbs=True).bound

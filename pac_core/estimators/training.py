@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
+from pac_core.bounds.evidence import GibbsEvidence
 from pac_core.estimators.inputs import check_count, check_tolerance
 from pac_core.solvers.observations import Observations
 from pac_core.solvers.search import FitT, Solver, best_fit, choose_beta, natural_beta
@@ -70,6 +71,11 @@ class Trainer(Generic[FitT]):
         return measures | (
             {} if checking is None else {"validation_loss": self.loss(fit, checking)}
         )
+
+
+def selection_bound(evidence: GibbsEvidence) -> float:
+    """The bound by which candidate fits are compared."""
+    return evidence.certificate(SELECTION_DELTA, gibbs=True).bound
 
 
 def validation_fraction(n_rows: int) -> float:
