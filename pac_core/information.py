@@ -18,6 +18,12 @@ def information(table: Floats) -> float:
     return divergence(table, table.mean(axis=0, dtype=float))
 
 
+def row_entropies(table: Floats) -> Floats:
+    """Several times faster than SciPy's `entr`, which takes its logarithms one at a time."""
+    table = np.asarray(table, float)
+    return -np.einsum("...c,...c->...", table, np.log(table + np.finfo(float).tiny))
+
+
 def count_cost(count: int) -> float:
     """The cost of naming a positive integer that has no upper limit: weight 1 / (m (m + 1))."""
     return math.log(count) + math.log(count + 1)

@@ -7,10 +7,10 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import entr, gammaln, logsumexp, xlogy
+from scipy.special import gammaln, logsumexp, xlogy
 
 from pac_core.arrays import Floats, Integers
-from pac_core.information import count_cost, divergence, information
+from pac_core.information import count_cost, divergence, information, row_entropies
 
 # The Krichevsky-Trofimov prior on the clusters' proportions.
 CONCENTRATION = 0.5
@@ -83,7 +83,8 @@ def dirichlet_cost(table: Floats, repeats: Floats | None = None) -> float:
     repeats = np.ones(len(table)) if repeats is None else repeats
     posterior = repeats @ table + CONCENTRATION
     prior = np.full(table.shape[1], CONCENTRATION)
-    return max(0.0, _log_beta(prior) - _log_beta(posterior) - repeats @ entr(table).sum(axis=1))
+    entropy = float(repeats @ row_entropies(table))
+    return max(0.0, _log_beta(prior) - _log_beta(posterior) - entropy)
 
 
 def unseen_row(table: Floats, repeats: Floats | None = None) -> Floats:
@@ -94,7 +95,7 @@ def unseen_row(table: Floats, repeats: Floats | None = None) -> Floats:
 
 def relabelling_discount(table: Floats) -> float:
     """What a hard table saves because its clusters' names do not matter; 0 for a soft one."""
-    if not ((table == 0) | (table == 1)).all():
+    if not all(((rows == 0) | (rows == 1)).all() for rows in (table[:100], table)):
         return 0.0
     m, used = table.shape[1], int(table.any(axis=0).sum())
     return math.lgamma(m + 1) - math.lgamma(m - used + 1)

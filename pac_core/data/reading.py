@@ -8,6 +8,7 @@ from pathlib import Path
 import charset_normalizer
 import numpy as np
 import pandas as pd
+import pyarrow
 
 from pac_core.data import layout
 from pac_core.data.table_file import InputError, TableFile, as_categories, as_text
@@ -95,7 +96,7 @@ def _parse(content: bytes, separator: str, rows: layout.Rows, start: int) -> pd.
         sep=r"\s+" if separator == " " else separator,
         names=range(width),
         skiprows=start,
-        dtype=object,  # As categories, 007 would be read as 7.
+        dtype=pd.ArrowDtype(pyarrow.large_string()),  # As categories, 007 would be read as 7.
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,

@@ -7,7 +7,7 @@ import numpy as np
 
 from pac_core.arrays import Floats, Integers
 from pac_core.files import naming_damage
-from pac_core.solvers.observations import Observations
+from pac_core.solvers.observations import Observations, values_at
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Split:
 
     def frame(self, part: Observations) -> tuple[Integers, Floats]:
         """`train` or `test` as an estimator's X and y."""
-        return part.codes, np.interp(part.outcomes, np.arange(len(self.levels)), self.levels)
+        return part.codes, values_at(self.levels.astype(float), part.outcomes)
 
     def save(self, path: str | Path) -> None:
         np.savez(

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pac_core.arrays import Integers
 from pac_core.data.layout import name_key
 
 TIME_COLUMN = re.compile(
@@ -24,20 +25,34 @@ class InputError(ValueError):
 
 def as_categories(column: pd.Series) -> pd.Series:
     """Cells as trimmed text, with 7.0 written 7 and a blank as "". Equal ones are read once."""
+    codes, values = _factorized(column)
+    if values.inferred_type != "string":
+        whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in values.tolist())
+        values = pd.Index(list(map(str, whole)), dtype="str")
+    # pandas writes 7.0 in any column with a gap, and macOS an accent as a separate character.
+    text = values.astype("str").append(pd.Index([""], dtype="str")).str.strip()
+    text = text.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
+    groups, distinct = pd.factorize(text if text.str.isascii().all() else text.str.normalize("NFC"))
+    codes = groups.astype(np.min_scalar_type(-len(groups))).take(codes)
+    cells = pd.Categorical.from_codes(codes, distinct, validate=False)
+    return pd.Series(cells, column.index, name=column.name, copy=False)
+
+
+def _factorized(column: pd.Series) -> tuple[Integers, pd.Index]:
+    """Codes, with -1 for a gap, and the values that occur."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, occurs = (
+            column.cat.codes.to_numpy(np.intp),
+            np.zeros(len(column.cat.categories) + 1, bool),
+        )
+        occurs[codes] = True
+        places = np.append(np.cumsum(occurs[:-1]) - 1, -1)
+        return places.take(codes), column.cat.categories[occurs[:-1]]
     try:
         codes, values = pd.factorize(column)
     except TypeError:  # Lists and records, from Parquet, cannot be hashed.
         codes, values = pd.factorize(column.map(str, na_action="ignore"))
-    texts = [
-        str(int(v)) if isinstance(v, float) and v.is_integer() else str(v) for v in values.tolist()
-    ]
-    # pandas writes 7.0 in any column with a gap, and macOS an accent as a separate character.
-    text = pd.Series([*texts, ""], dtype="str").str.strip()
-    text = text.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
-    groups, distinct = pd.factorize(text if text.str.isascii().all() else text.str.normalize("NFC"))
-    return pd.Series(
-        pd.Categorical.from_codes(groups[codes], distinct), column.index, name=column.name
-    )
+    return codes, pd.Index(values)
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -115,7 +130,8 @@ class TableFile:
         """These columns as numbers where every cell is one or is marked missing, else as text."""
         columns = map(self.find, names)
         return pd.DataFrame(
-            {n: self._parse(n) if self.is_numeric(n, 1) else self._text(n, True) for n in columns}
+            {n: self._parse(n) if self.is_numeric(n, 1) else self._text(n, True) for n in columns},
+            copy=False,
         )
 
     def numbers(
@@ -193,7 +209,9 @@ class TableFile:
             decimal = "," if only_comma > only_point else "."
         text = text.where(comma if decimal == "," else point)
         text = text.str.replace("." if decimal == "," else ",", "").str.replace(",", ".")
-        return pd.Series(text.astype(float).to_numpy()[codes], column.index, name=name)
+        return pd.Series(
+            text.astype(float).to_numpy().take(codes), column.index, name=name, copy=False
+        )
 
     def _is_time(self, name: str) -> bool:
         if TIME_COLUMN.fullmatch(name_key(name)):

@@ -27,7 +27,11 @@ def check_ending(path: Path) -> None:
 def to_delimited(table: pd.DataFrame, separator: str = ",") -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     safe = _map_text(table, lambda text: f"'{text}" if FORMULA.match(text) else text)
-    return safe.to_csv(index=False, sep=separator, float_format="%.10g", lineterminator="\n")
+    for position, dtype in enumerate(safe.dtypes):
+        if pd.api.types.is_float_dtype(dtype):  # Several times faster than `float_format`.
+            digits = safe.iloc[:, position].map("{:.10g}".format, na_action="ignore")
+            safe.isetitem(position, digits.array)
+    return safe.to_csv(index=False, sep=separator, lineterminator="\n")
 
 
 def to_json(table: pd.DataFrame) -> str:
@@ -74,7 +78,10 @@ def _map_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame
     result = table.copy()
     for position, dtype in enumerate(table.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
-            result.isetitem(position, table.iloc[:, position].astype(object).map(apply).array)
+            column = table.iloc[:, position]
+            # Categories are mapped once each; other objects may be equal without being alike.
+            column = column.astype("category" if isinstance(dtype, pd.StringDtype) else object)
+            result.isetitem(position, column.map(apply, na_action="ignore").astype(object).array)
     return result.rename(columns=apply)
 
 

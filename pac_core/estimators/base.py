@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -19,7 +20,7 @@ from pac_core.estimators import inputs
 from pac_core.estimators.targets import Target
 from pac_core.estimators.vocabulary import UNKNOWN, flag_unknown, learn_ids, look_up
 from pac_core.solvers.observations import Observations, split_positions
-from pac_core.solvers.threads import using_threads
+from pac_core.solvers.threads import side_by_side, using_threads
 
 
 class Certified(BaseEstimator):
@@ -144,9 +145,7 @@ class IdPredictor(Certified, ABC):
 
     def predict(self, X: Any) -> np.ndarray:
         """One prediction for each row of X, in order."""
-        distribution = self._distribution(self._codes(X))
-        # A Gibbs prediction must be a fresh draw each time for its guarantee to hold.
-        return self.target_.decide(distribution, seed=None)
+        return self._predictions(self._codes(X))
 
     def predict_distribution(self, X: Any) -> pd.DataFrame:
         """The estimated chance of each value of the target, in a column named after it."""
@@ -185,6 +184,10 @@ class IdPredictor(Certified, ABC):
         if len(self.columns_) != len(self.ids_) or not np.isclose(distribution.sum(), 1):
             raise ValueError("The model's parts do not agree.")
 
+    def _predictions(self, codes: Integers) -> np.ndarray:
+        # A Gibbs prediction must be a fresh draw each time for its guarantee to hold.
+        return self.target_.decide(self._distribution(codes), seed=None)
+
     def _chances(self, codes: Integers) -> Floats:
         return self._distribution(codes)
 
@@ -193,10 +196,15 @@ class IdPredictor(Certified, ABC):
 
     def _learn(self, table: pd.DataFrame, y: np.ndarray) -> Observations:
         """Set `ids_` and `target_` from these rows alone, and encode them."""
-        self.target_ = self._make_target(y)
-        codes, ids = zip(*(learn_ids(column) for _, column in table.items()), strict=True)
-        self.ids_ = list(ids)
-        return self._observations(np.stack(codes, axis=1), self.target_.outcomes(y))
+
+        def learn_target() -> Floats | Integers:
+            self.target_ = self._make_target(y)
+            return self.target_.outcomes(y)
+
+        columns = (partial(learn_ids, column) for _, column in table.items())
+        outcomes, *learnt = side_by_side(learn_target, *columns)
+        self.ids_ = [ids for _, ids in learnt]
+        return self._observations(np.stack([codes for codes, _ in learnt], axis=1), outcomes)
 
     def _observations(self, codes: Integers, outcomes: Floats | Integers) -> Observations:
         return Observations(codes, outcomes, tuple(map(len, self.ids_)), len(self.target_.levels))
@@ -207,10 +215,10 @@ class IdPredictor(Certified, ABC):
             raise ValueError("Data can be held out only from 2 or more rows, not from 1 sample.")
         return split_positions(n_rows, fraction, inputs.holdout_seed(seed))
 
-    def _score_held_out(self, table: pd.DataFrame, y: np.ndarray) -> HoldoutEvidence:
+    def _score_held_out(self, codes: Integers, y: np.ndarray) -> HoldoutEvidence:
         target, outcomes = self.target_, self.target_.outcomes(y)
         return HoldoutEvidence(
-            np.sort(target.losses(outcomes, self._distribution(self._look_up(table)))),
+            np.sort(target.losses(outcomes, self._distribution(codes))),
             float(target.scoring_loss.max()),
             target.loss_name,
             target.predictor,

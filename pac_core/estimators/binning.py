@@ -1,7 +1,7 @@
 """Bins for a numeric feature, from a family fixed in advance so that the bound can pay for one."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,7 @@ FEW_VALUES = 12
 
 # Linear bins run from 1/128 of the central range up, and logarithmic ones from 1/16 of an octave.
 N_WIDTHS = 9
+QUANTILES = (0.05, 0.5, 0.95)
 FINEST_OCTAVE_SHARE = -4
 
 # Keeps the logarithmic bins of positive and negative numbers apart.
@@ -59,38 +60,45 @@ class Binning:
         )
 
 
-def candidates(column: pd.Series) -> Iterator[tuple[Integers, list[tuple[Binning, Integers]]]]:
-    """Ways to code a column: fine codes for its rows, and each binning's grouping of those."""
-    if _is_quantity(numbers := _as_numbers(column)):
-        original, column = column, numbers
-    else:
+def binned_counts(
+    column: pd.Series, count: Callable[[Integers, int], Floats]
+) -> Iterator[tuple[Floats, Binning]]:
+    """Each way to bin a column, with the table that `count(codes, n_codes)` would give for it."""
+    if not is_binnable(column):
         codes, values = learn_ids(column)
-        yield codes, [(Binning(), np.arange(len(values)))]
+        yield count(codes, len(values)), Binning()
         return
-    sample = column.to_numpy(float, na_value=np.nan)
-    sample = sample[np.isfinite(sample)]
-    sample = sample[:: max(1, len(sample) // 5000)]
-    if len(np.unique(sample)) < len(sample) / 4:
-        codes, values = learn_ids(original)
-        yield codes, [(Binning(), np.arange(len(values)))]
-    low, middle, high = np.quantile(sample, [0.05, 0.5, 0.95], method="nearest")
+    numbers = _as_numbers(column).to_numpy(float, na_value=np.nan)
+    sample = numbers if (is_finite := np.isfinite(numbers)).all() else numbers[is_finite]
+    sample = np.sort(sample[:: max(1, len(sample) // 5000)])
+    by_value = None
+    if np.count_nonzero(np.diff(sample)) + 1 < len(sample) / 4:
+        codes, values = learn_ids(column)
+        by_value, column = count(codes, len(values)), pd.Series(values)  # Each is binned once.
+        yield by_value, Binning()
+    low, middle, high = sample[np.round([q * (len(sample) - 1) for q in QUANTILES]).astype(int)]
     spread = high / 2 - low / 2 or np.ptp(sample) / 2 or 1.0
     finest = [Binning("linear", math.floor(math.log2(spread)) - 6)]
     if low >= 0 and high > 8 * middle:
         finest.append(Binning("logarithmic", FINEST_OCTAVE_SHARE))
     for binning in finest:
         codes, bins = learn_ids(binning(column))
-        yield codes, list(_coarsenings(binning, bins.to_numpy()))
+        counts = count(codes, len(bins)) if by_value is None else _summed(by_value, codes)
+        yield from _coarsenings(binning, bins.to_numpy(), counts)
 
 
-def _coarsenings(finest: Binning, bins: Floats) -> Iterator[tuple[Binning, Integers]]:
+def _coarsenings(finest: Binning, bins: Floats, counts: Floats) -> Iterator[tuple[Floats, Binning]]:
     """Each doubling of the width; of those that group the bins alike, only the widest."""
-    groupings = [
-        np.unique(np.floor(bins / 2**step), return_inverse=True)[1] for step in range(N_WIDTHS)
-    ]
-    for step, groups in enumerate(groupings):
-        if step + 1 == N_WIDTHS or groups.max() > groupings[step + 1].max():
-            yield Binning(finest.kind, finest.exponent + step), groups
+    order = np.argsort(bins)
+    wider, counts = np.floor(bins[order] / 2.0 ** np.arange(N_WIDTHS)[:, None]), counts[order]
+    starts = [np.flatnonzero(np.append(True, row[1:] != row[:-1])) for row in wider]
+    for step, firsts in enumerate(starts):
+        if step + 1 == N_WIDTHS or len(firsts) > len(starts[step + 1]):
+            yield np.add.reduceat(counts, firsts), Binning(finest.kind, finest.exponent + step)
+
+
+def _summed(counts: Floats, groups: Integers) -> Floats:
+    return np.stack([np.bincount(groups, part) for part in counts.T], axis=1)
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:
@@ -101,15 +109,17 @@ def _as_numbers(column: pd.Series) -> pd.Series:
     return column
 
 
-def _is_quantity(column: pd.Series) -> bool:
+def is_binnable(column: pd.Series) -> bool:
+    column = _as_numbers(column)
     if not pd.api.types.is_any_real_numeric_dtype(column):
         return False
     head = column.iloc[:1000]
-    if head.nunique() <= FEW_VALUES and column.nunique() <= FEW_VALUES:
+    n_distinct = head.nunique()
+    if n_distinct <= FEW_VALUES and column.nunique() <= FEW_VALUES:
         return False
     # A row number predicts the label of a sorted table, and nothing about new rows.
     is_row_number = (
-        head.is_unique
+        n_distinct == len(head)
         and float(column.max()) - float(column.min()) < 2 * len(column)
         and bool((head % 1 == 0).all())
         and column.is_unique

@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from pac_core.arrays import Floats, Integers
 from pac_core.estimators.base import IdPredictor
 from pac_core.estimators.grids import cell_chances
+from pac_core.estimators.targets import NumericTarget
 from pac_core.solvers.descent import Fit
 from pac_core.solvers.model import Grid
-from pac_core.solvers.observations import Observations
+from pac_core.solvers.observations import Observations, values_at
 
 
 class GridModel(IdPredictor):
@@ -44,7 +46,16 @@ class GridModel(IdPredictor):
         return self._cell_frame(cells.reshape(labels.shape[1:]))
 
     def _validation_loss(self, fit: Fit, data: Observations) -> float:
-        return float(self.target_.losses(data.outcomes, fit.grid.distribution(data.codes)).mean())
+        target = self.target_
+        if isinstance(target, NumericTarget) and target.predictor == "mean":
+            means = fit.grid.means(data.codes, target.levels)
+            return float(target.measure(values_at(target.levels, data.outcomes) - means).mean())
+        return float(target.losses(data.outcomes, fit.grid.distribution(data.codes)).mean())
+
+    def _predictions(self, codes: Integers) -> np.ndarray:
+        if self.target_.predictor == "mean":
+            return self.grid_.means(codes, self.target_.levels)
+        return super()._predictions(codes)
 
     def _distribution(self, codes: Integers) -> Floats:
         return self.grid_.distribution(codes)

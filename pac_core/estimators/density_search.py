@@ -46,8 +46,8 @@ class Restarts:
                 start = list(result.clusters)
             return result
 
-        results = zip(tracked(seeds, "Fitting"), in_threads(descend, seeds), strict=True)
-        return sorted((result for _, result in results), key=lambda result: result.objective(beta))
+        results = in_threads(descend, tracked(seeds, "Fitting"))
+        return sorted(results, key=lambda result: result.objective(beta))
 
     def polish(self, partition: Partition, beta: float, seed: int) -> tuple[Partition, list[float]]:
         """Descend further, then scatter some values and descend again while that is cheap.

@@ -122,8 +122,10 @@ class CoClusterEnsemble(Recommender):
         data = self._learn(table.iloc[fitting], y[fitting])
         sampled = sample_ensemble(data, n_components, self._sizes(), n_sweeps, seed)
         self.ensemble_, self.cell_means_ = arrange_components(sampled, data, self.target_.levels)
-        self._remember_rated(table)
-        return None if held is None else self._score_held_out(table.iloc[held], y[held])
+        self._remember_rated(self._look_up(table))
+        return (
+            None if held is None else self._score_held_out(self._look_up(table.iloc[held]), y[held])
+        )
 
     def _sizes(self) -> tuple[int, int]:
         asked = self.n_clusters if np.ndim(self.n_clusters) else [self.n_clusters] * 2

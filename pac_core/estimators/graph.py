@@ -125,7 +125,7 @@ class GraphClustering(Regressor, GridModel):
         self.n_samples_ = len(pairs)
         if self.certify == "sample":
             data, grid = self._train(pairs, weights, seed)
-            return self._evidence(grid, data, seed)
+            return self._evidence(grid, data, self.cell_counts_, seed)
         fitting, held = self._set_aside(len(pairs), seed)
         self._train(pairs[fitting], weights[fitting], seed)
         return self._score_pairs(pairs[held], weights[held])
@@ -166,7 +166,7 @@ class GraphClustering(Regressor, GridModel):
         trainer: Trainer[Fit] = Trainer(
             lambda sample: _solver(Graph.of(sample, self.directed_), size, settings),
             self._validation_loss,
-            lambda fit, sample: selection_bound(self._evidence(fit.grid, sample, seed)),
+            lambda fit, sample: selection_bound(self._evidence(fit.grid, sample, fit.counts, seed)),
         )
         fit, self.path_ = trainer.train(data, self.beta, settings.beta, self.n_init, seed)
         warn_if_unfinished(fit.converged)
@@ -181,19 +181,16 @@ class GraphClustering(Regressor, GridModel):
         counts = cell_counts(data, grid.tables)
         return counts if self.directed_ else (counts + counts.mT) / 2
 
-    def _evidence(self, grid: Grid, data: Observations, seed: int) -> GibbsEvidence:
+    def _evidence(self, grid: Grid, data: Observations, counts: Floats, seed: int) -> GibbsEvidence:
         labels = (
             grid.labels if self.directed_ else grid.labels[:, *np.triu_indices(grid.n_clusters[0])]
         )
         costs = {"table of nodes": open_table_cost(grid.tables[0]), "labels": label_cost(labels)}
-        evidence = grids.sample_evidence(
-            self.target_, data, grid.confusion(data), grid.distribution, costs, seed
-        )
+        evidence = grids.SampleEvidence(self.target_, seed)(data, grid, counts, costs)
         return replace(evidence, assumptions=ASSUMPTIONS[self.absent_] + evidence.assumptions)
 
     def _score_pairs(self, pairs: Integers, weights: Floats) -> Evidence:
-        table = pd.DataFrame({end: self.nodes_[codes] for end, codes in enumerate(pairs.T)})
-        evidence = self._score_held_out(table, weights)
+        evidence = self._score_held_out(pairs, weights)
         return replace(evidence, assumptions=ASSUMPTIONS[self.absent_] + evidence.assumptions)
 
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pac_core.arrays import Floats, Integers
 from pac_core.bounds.evidence import Evidence, GibbsEvidence
 from pac_core.estimators import grids, inputs
 from pac_core.estimators.attributes import side_matrices
@@ -21,6 +22,7 @@ from pac_core.solvers.observations import Observations
 from pac_core.solvers.search import Solver, choose_beta
 from pac_core.solvers.settings import Settings
 from pac_core.solvers.starts import default_sizes, informed_start, random_start, usable_sizes
+from pac_core.solvers.threads import meanwhile
 
 CERTIFY = ("sample", "holdout", "learned_prior")
 
@@ -60,32 +62,42 @@ class CoCluster(GridModel):
         sides, self.ids_ = side_matrices(by_axis, self.ids_, self.attribute_weight)
         data = self._observations(data.codes, data.outcomes)
 
+        remember = (
+            meanwhile(partial(self._remember_rated, data.codes))
+            if self.certify == "sample"
+            else lambda: self._remember_rated(self._look_up(table))
+        )
         settings = base_settings(
             self, data, self.target_.loss, complete=bool(self.complete), hard=bool(self.hard)
         )
         sizes = usable_sizes(data.shape, self._sizes(data.shape))
+        from_sample = grids.SampleEvidence(self.target_, seed)
+
+        def sample_evidence(grid: Grid, sample: Observations, counts: Floats) -> GibbsEvidence:
+            return from_sample(sample, grid, counts, grids.grid_costs(grid, self._names()))
+
         trainer: Trainer[Fit] = Trainer(
             lambda sample: _solver(sample, sizes, settings, sides),
             self._validation_loss,
-            lambda fit, sample: selection_bound(self._evidence(fit.grid, sample, seed)),
+            lambda fit, sample: selection_bound(sample_evidence(fit.grid, sample, fit.counts)),
         )
         fit, self.path_ = trainer.train(data, self.beta, settings.beta, self.n_init, seed)
         warn_if_unfinished(fit.converged)
         self.beta_, self.n_iter_, self.objective_ = fit.beta, len(fit.history), fit.objective
-        grid = grids.in_order(fit.grid, data)
+        grid = grids.in_order(fit.grid, fit.counts)
         self.grid_, self.cell_counts_ = grids.with_unseen_rows(grid), cell_counts(data, grid.tables)
 
         evidence: Evidence
         if self.certify == "sample":
-            evidence = self._evidence(grid, data, seed)
+            evidence = sample_evidence(grid, data, self.cell_counts_)
         elif self.certify == "holdout":
-            evidence = self._score_held_out(table.iloc[held], y[held])
+            evidence = self._score_held_out(self._look_up(table.iloc[held]), y[held])
         else:
             evidence = self._update_prior(table.iloc[held], y[held], settings, seed)
-        self._remember_rated(table)
+        remember()
         return evidence
 
-    def _remember_rated(self, table: pd.DataFrame) -> None:
+    def _remember_rated(self, codes: Integers) -> None:
         """Only a recommender needs to."""
 
     def _sizes(self, shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -93,12 +105,6 @@ class CoCluster(GridModel):
             return default_sizes(shape)
         sizes = self.n_clusters if np.ndim(self.n_clusters) else [self.n_clusters] * len(shape)
         return tuple(inputs.check_count("n_clusters", size) for size in sizes)
-
-    def _evidence(self, grid: Grid, data: Observations, seed: int) -> GibbsEvidence:
-        costs = grids.grid_costs(grid, self._names())
-        return grids.sample_evidence(
-            self.target_, data, grid.confusion(data), grid.distribution, costs, seed
-        )
 
     def _update_prior(
         self, table: pd.DataFrame, y: np.ndarray, settings: Settings, seed: int
@@ -118,8 +124,8 @@ class CoCluster(GridModel):
             )
         data = self._observations(self._look_up(table)[~is_new_class], outcomes[~is_new_class])
 
-        def evidence(grid: Grid) -> GibbsEvidence:
-            counts = grid.confusion(data) * len(data)
+        def evidence(grid: Grid, cells: Floats) -> GibbsEvidence:
+            counts = grid.confusion(cells)
             if is_new_class.any():
                 counts = np.vstack([counts, np.eye(len(counts))[0] * is_new_class.sum()])
             costs = {
@@ -133,7 +139,7 @@ class CoCluster(GridModel):
             return descend(data, prior, replace(settings, beta=beta), prior)
 
         def measure(fit: Fit) -> dict[str, float]:
-            return {"bound": selection_bound(evidence(fit.grid))}
+            return {"bound": selection_bound(evidence(fit.grid, fit.counts))}
 
         grid = choose_beta(solve, self.beta_, seed, measure, "bound").best.grid
         tables = (
@@ -141,8 +147,9 @@ class CoCluster(GridModel):
             for rows, extended in zip(grid.tables, whole.tables, strict=True)
         )
         self.grid_ = Grid(tuple(tables), grid.labels)
-        self.cell_counts_ = self.cell_counts_ + cell_counts(data, grid.tables)
-        return evidence(grid)
+        cells = cell_counts(data, grid.tables)
+        self.cell_counts_ = self.cell_counts_ + cells
+        return evidence(grid, cells)
 
 
 def _solver(

@@ -1,15 +1,17 @@
 """What the estimators do with a fitted `Grid`: price it, extend it to unseen values, order it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
-from pac_core.arrays import Floats, Integers
+from pac_core.arrays import Floats
 from pac_core.bounds.costs import label_cost, open_table_cost, unseen_row
 from pac_core.bounds.evidence import GibbsEvidence
 from pac_core.estimators.targets import Target
-from pac_core.solvers.model import Grid, cell_counts
+from pac_core.solvers.model import Grid
 from pac_core.solvers.observations import Observations
+from pac_core.solvers.threads import in_threads
 
 # The share of a learned prior that is uniform, so that no posterior is ruled out.
 PRIOR_SPREAD = 0.002
@@ -22,10 +24,8 @@ def with_unseen_rows(grid: Grid) -> Grid:
 
 def grid_costs(grid: Grid, names: Sequence[object]) -> dict[str, float]:
     """The KL divergence of a grid over the values seen in training, term by term."""
-    tables = {
-        f"table of {name}": open_table_cost(table)
-        for name, table in zip(names, grid.tables, strict=True)
-    }
+    costs = in_threads(open_table_cost, grid.tables)
+    tables = {f"table of {name}": cost for name, cost in zip(names, costs, strict=True)}
     return tables | {"labels": label_cost(grid.labels)}
 
 
@@ -52,20 +52,21 @@ def evidence_from(
     )
 
 
-def sample_evidence(
-    target: Target,
-    data: Observations,
-    confusion: Floats,
-    distribution: Callable[[Integers], Floats],
-    costs: Mapping[str, float],
-    seed: int,
-) -> GibbsEvidence:
-    """Evidence from the training sample itself, paying for the target's levels too."""
-    price, used_up = target.price(data.outcomes, seed)
-    counts = confusion * len(data)
-    if len(used_up):
-        counts[data.outcomes[used_up].astype(int)] -= distribution(data.codes[used_up])
-    return evidence_from(target, counts, {**costs, **price})
+class SampleEvidence:
+    """Evidence from a training sample itself, which pays for the target's levels too."""
+
+    def __init__(self, target: Target, seed: int) -> None:
+        self.target = target
+        self.price = cache(lambda data: target.price(data.outcomes, seed))
+
+    def __call__(
+        self, data: Observations, grid: Grid, counts: Floats, costs: Mapping[str, float]
+    ) -> GibbsEvidence:
+        """`counts` are the grid's `cell_counts` of `data`."""
+        price, used_up = self.price(data)
+        confusion = grid.confusion(counts)
+        confusion[data.outcomes[used_up].astype(int)] -= grid.distribution(data.codes[used_up])
+        return evidence_from(self.target, confusion, {**costs, **price})
 
 
 def spread_prior(grid: Grid, shape: tuple[int, ...]) -> Grid:
@@ -82,15 +83,14 @@ def spread_prior(grid: Grid, shape: tuple[int, ...]) -> Grid:
     return Grid(tables, spread(grid.labels, 0))
 
 
-def in_order(grid: Grid, data: Observations) -> Grid:
+def in_order(grid: Grid, counts: Floats) -> Grid:
     """The same predictor with each axis's clusters in order of their mean outcome."""
-    counts = cell_counts(data, grid.tables)
     outcomes = np.arange(len(counts))
     tables, labels = list(grid.tables), grid.labels
     for axis, m in enumerate(grid.n_clusters):
         totals = np.moveaxis(counts, axis + 1, 1).reshape(len(counts), m, -1).sum(axis=2)
         order = np.argsort(outcomes @ totals / (totals.sum(axis=0) + 1e-12), kind="stable")
-        tables[axis], labels = tables[axis][:, order], labels.take(order, axis + 1)
+        tables[axis], labels = tables[axis].take(order, 1), labels.take(order, axis + 1)
     return Grid(tuple(tables), labels)
 
 

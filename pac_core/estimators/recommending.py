@@ -14,6 +14,7 @@ from pac_core.arrays import Floats, Integers
 from pac_core.estimators.faces import Regressor
 from pac_core.estimators.inputs import as_table, as_targets, check_count
 from pac_core.estimators.vocabulary import UNKNOWN, extend_ids, flag_unknown, look_up
+from pac_core.solvers.grouping import tallied
 
 # Scores held at once.
 BATCH_SCORES = 2**21
@@ -93,7 +94,7 @@ class Recommender(Regressor):
         model = copy.copy(self)
         model.ids_, model.evidence_ = [extend_ids(self.ids_[0], users), self.ids_[1]], None
         model._add_users(look_up(model.ids_[0], users) - len(self.ids_[0]), codes, outcomes)
-        model._remember_rated(table, earlier=self.rated_)
+        model._remember_rated(model._look_up(table), earlier=self.rated_)
         return model
 
     def assign(self, ratings: Mapping[Any, float] | pd.Series, **which: int) -> pd.Series:
@@ -121,11 +122,11 @@ class Recommender(Regressor):
                 "This needs a model of exactly two id columns, such as users and items."
             )
 
-    def _remember_rated(self, table: pd.DataFrame, earlier: csr_array | None = None) -> None:
+    def _remember_rated(self, codes: Integers, earlier: csr_array | None = None) -> None:
         """Set `rated_`, whose last row is an unseen user's."""
         self.rated_ = None
         if len(self.ids_) == 2:
-            users, items = self._look_up(table).T
+            users, items = codes.T
             known = (users != UNKNOWN) & (items != UNKNOWN)
             pairs = users[known], items[known]
             if earlier is not None:
@@ -134,7 +135,7 @@ class Recommender(Regressor):
                     np.append(pairs[1], earlier.indices),
                 )
             shape = len(self.ids_[0]) + 1, len(self.ids_[1])
-            self.rated_ = csr_array((np.ones(len(pairs[0]), bool), pairs), shape=shape)
+            self.rated_ = tallied(*pairs, np.ones(len(pairs[0]), bool), shape)
 
 
 def _top(scores: Floats, n: int) -> tuple[Integers, Integers]:

@@ -10,7 +10,7 @@ from pac_core.arrays import Floats, Integers
 from pac_core.bounds.costs import dirichlet_cost
 from pac_core.bounds.evidence import GibbsEvidence
 from pac_core.bounds.general import pac_bayes_radius
-from pac_core.estimators.binning import Binning, candidates
+from pac_core.estimators.binning import Binning, binned_counts
 from pac_core.estimators.grids import evidence_from
 from pac_core.estimators.targets import Target
 from pac_core.indices import mutual_information
@@ -54,22 +54,17 @@ class RuleFinder:
         self.loss = target.loss / (target.loss.max() or 1)
 
     def best(self, column: pd.Series) -> FeatureRule:
-        options = []
-        for codes, groupings in candidates(column):
-            fine = self._counts(codes)
-            for binning, groups in groupings:
-                options.append(
-                    (np.stack([np.bincount(groups, part) for part in fine.T], 1), binning)
-                )
-        counts, binning = min(options, key=lambda option: self._promise(*option))
+        options = list(binned_counts(column, self._counts))
+        counts, binning = min(options, key=self._promise) if len(options) > 1 else options[0]
         confusion, cost = self._scan(counts, binning.cost)
         costs = {"rule": cost, "choice of bins": binning.cost, **self.costs}
         evidence = evidence_from(self.target, confusion, costs)
         information = mutual_information(counts) if counts.any() else 0.0
         return FeatureRule(evidence, binning, len(counts), information)
 
-    def _promise(self, counts: Floats, binning: Binning) -> float:
+    def _promise(self, option: tuple[Floats, Binning]) -> float:
         """The trade-off (6.13) at one usual beta, after a step: enough to choose bins by."""
+        counts, binning = option
         costs = (counts @ self.loss).T * min(1.0, SCREENING_SCALE / len(self.outcomes) ** 0.25)
         rule, _ = paid_labels(costs, 1 / len(costs))
         return (
@@ -77,13 +72,13 @@ class RuleFinder:
             + binning.cost
         )
 
-    def _counts(self, codes: Integers) -> Floats:
-        k, n = len(self.target.levels), int(codes.max()) + 1
+    def _counts(self, codes: Integers, n: int) -> Floats:
+        k = len(self.target.levels)
         if n * k > MAX_COUNTS:
             raise ValueError(
                 f"A feature with {n:,} values and {k} labels has over {MAX_COUNTS:,} pairs."
             )
-        places = codes[self.rows].astype(np.int64) * k + self.outcomes
+        places = codes[self.rows] * k + self.outcomes
         return np.bincount(places, self.weights, n * k).reshape(n, k)
 
     def _scan(self, counts: Floats, extra_cost: float) -> tuple[Floats, float]:

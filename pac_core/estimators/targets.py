@@ -13,8 +13,9 @@ from pac_core.bounds.costs import naming_cost
 from pac_core.bounds.gibbs import transfer_factor
 from pac_core.data.scale import Scale
 from pac_core.estimators.inputs import check_choice
-from pac_core.estimators.vocabulary import look_up
+from pac_core.estimators.vocabulary import UNKNOWN, look_up
 from pac_core.losses import NAMED_LOSSES, loss_matrix
+from pac_core.solvers.observations import values_at
 
 MAX_CLASSES = 1000
 MOST_NUMBERED_CLASSES = 50
@@ -65,7 +66,9 @@ class NumericTarget:
         )
 
     def outcomes(self, y: np.ndarray) -> Floats | Integers:
-        return self.scale.positions(y)
+        codes, distinct = pd.factorize(y)
+        places = self.scale.positions(distinct)
+        return (places if (places % 1).any() else places.astype(np.int32)).take(codes)
 
     def price(self, outcomes: Floats | Integers, seed: int) -> tuple[dict[str, float], Integers]:
         """The cost of having chosen the levels from the sample, and the rows that it used up."""
@@ -80,21 +83,21 @@ class NumericTarget:
 
     def losses(self, outcomes: Floats | Integers, distribution: Floats) -> Floats:
         """The predictor's loss on each outcome; for a random draw, its expected loss."""
-        return self.losses_on(
-            np.interp(outcomes, np.arange(len(self.levels)), self.levels), distribution
-        )
+        return self.losses_on(values_at(self.levels, outcomes), distribution)
 
     def losses_on(self, y: np.ndarray, distribution: Floats) -> Floats:
         """`losses` on the targets as they are, even beyond the scale."""
-        measure = NAMED_LOSSES[self.loss_name]
         if self.predictor == "gibbs":
-            return (measure(y[:, None] - self.levels) * distribution).sum(axis=1)
-        return measure(y - self.decide(distribution))
+            return (self.measure(y[:, None] - self.levels) * distribution).sum(axis=1)
+        return self.measure(y - self.decide(distribution))
+
+    def measure(self, errors: Floats) -> Floats:
+        return NAMED_LOSSES[self.loss_name](errors)
 
     def constant_loss(self, outcomes: Floats | Integers) -> float:
-        y = np.interp(outcomes, np.arange(len(self.levels)), self.levels)
+        y = values_at(self.levels, outcomes)
         centre = np.median(y) if self.loss_name == "absolute" else y.mean()
-        return float(NAMED_LOSSES[self.loss_name](y - centre).mean())
+        return float(self.measure(y - centre).mean())
 
 
 @dataclass(frozen=True)
@@ -133,7 +136,8 @@ class ClassTarget:
         return () if self.loss_name == "zero_one" else ("The loss matrix lists every class.",)
 
     def outcomes(self, y: np.ndarray) -> Floats | Integers:
-        return look_up(pd.Index(self.levels), y) % (len(self.levels) + 1)
+        codes = look_up(pd.Index(self.levels), y)
+        return np.where(codes == UNKNOWN, np.int32(len(self.levels)), codes)
 
     def price(self, outcomes: Floats | Integers, seed: int) -> tuple[dict[str, float], Integers]:
         cost, witnesses = naming_cost(outcomes, seed)

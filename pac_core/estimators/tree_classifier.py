@@ -127,7 +127,7 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         self.cell_counts_ = contingency(data.outcomes, cells, data.n_outcomes, n_cells)
         if held is None:
             return self._evidence(fit.tree, data, seed)
-        return self._score_held_out(table.iloc[held], y[held])
+        return self._score_held_out(self._look_up(table.iloc[held]), y[held])
 
     def _solver(
         self, data: Observations, most: int, shape: tuple[Shape, ...] | None, seed: int
@@ -170,7 +170,7 @@ class ClusterTreeClassifier(TreeModel, Classifier):
             costs[f"table of {name!r}"] = cost
         costs["labels"] = type_cost(np.eye(data.n_outcomes)[tree.table])
 
-        left = np.setdiff1d(np.arange(len(data)), np.concatenate(used_up))
+        left = np.delete(np.arange(len(data)), np.concatenate(used_up))
         counts = self._confusion(tree, data, left)
         return replace(evidence_from(self.target_, counts, costs), factor=1.0)
 

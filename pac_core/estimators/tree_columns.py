@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.special import entr, gammaln
 
 from pac_core.arrays import Floats, Integers
-from pac_core.estimators.binning import SIGN_OFFSET, Binning, candidates
+from pac_core.estimators.binning import SIGN_OFFSET, Binning, binned_counts, is_binnable
+from pac_core.solvers.direct import contingency
 from pac_core.solvers.tree import Node
 
 # The most values of a column that are clustered one by one.
@@ -20,21 +21,18 @@ LEAST_ENTROPY = math.log(4)
 
 def best_binning(column: pd.Series, outcomes: Integers) -> Binning:
     """Of the binnings that are fine enough, the one that codes the outcomes most briefly."""
-    options = [
-        (binning, groups[codes])
-        for codes, groupings in candidates(column)
-        for binning, groups in groupings
-    ]
     k = int(outcomes.max()) + 1
 
-    def rank(option: tuple[Binning, Integers]) -> tuple[float, float]:
-        bins = option[1].astype(np.int64)
-        sizes, counts = np.bincount(bins), np.unique(bins * k + outcomes, return_counts=True)[1]
+    def rank(option: tuple[Floats, Binning]) -> tuple[float, float]:
+        counts, sizes = option[0], option[0].sum(axis=1)
         length = (gammaln(sizes + k / 2) - gammaln(k / 2)).sum()
         length -= (gammaln(counts + 0.5) - gammaln(0.5)).sum()
-        return -min(entr(sizes / len(bins)).sum(), LEAST_ENTROPY), length
+        return -min(entr(sizes / len(outcomes)).sum(), LEAST_ENTROPY), length
 
-    return (min(options, key=rank) if len(options) > 1 else options[0])[0]
+    if not is_binnable(column):
+        return Binning()
+    options = binned_counts(column, lambda codes, n: contingency(codes, outcomes, n, k))
+    return min(options, key=rank)[1]
 
 
 def bin_edges(binning: Binning, bins: pd.Index) -> pd.Index:

@@ -26,6 +26,9 @@ REGULARISATION = 0.3
 FEWEST_ROWS = 100
 MOST_ROWS = 6000
 
+# It ends early on a lead of this many standard errors.
+DECISIVE = 6.0
+
 
 def guiding_chances(data: Observations, solver: TreeSolver) -> Floats | None:
     """The class probabilities of the guide that wins a cross-validation; None if a tree wins."""
@@ -41,18 +44,20 @@ def guiding_chances(data: Observations, solver: TreeSolver) -> Floats | None:
     rows = np.random.default_rng(solver.seed).permutation(len(data))[:MOST_ROWS]
     folds = np.arange(len(rows)) % N_FOLDS
 
-    def error(model: Callable[[Observations, Observations], Floats]) -> float:
-        """Squared errors of the chances tell models apart more surely than counts of mistakes."""
-        total = 0.0
-        for fold in range(N_FOLDS):
-            fitting, asked = data.take(rows[folds != fold]), data.take(rows[folds == fold])
-            total += np.square(
-                model(fitting, asked) - np.eye(data.n_outcomes)[asked.outcomes]
-            ).sum()
-        return total
-
-    winner = min(tree, _constant, _additive, key=error)
-    return None if winner is tree else winner(data, data)
+    models: list[Callable[[Observations, Observations], Floats]] = [tree, _constant, _additive]
+    errors = np.empty((len(models), 0))
+    for fold in range(N_FOLDS):
+        fitting, asked = data.take(rows[folds != fold]), data.take(rows[folds == fold])
+        # Squared errors of the chances tell models apart more surely than counts of mistakes.
+        misses = [
+            model(fitting, asked) - np.eye(data.n_outcomes)[asked.outcomes] for model in models
+        ]
+        errors = np.hstack([errors, np.square(misses).sum(axis=2)])
+        winner = errors.sum(axis=1).argmin()
+        leads = np.delete(errors - errors[winner], winner, axis=0)
+        if (leads.mean(axis=1) > DECISIVE * leads.std(axis=1) / leads.shape[1] ** 0.5).all():
+            break
+    return None if models[winner] is tree else models[winner](data, data)
 
 
 def _constant(fitting: Observations, asked: Observations) -> Floats:

@@ -17,7 +17,9 @@ class UnknownIdWarning(UserWarning):
 
 def learn_ids(values: Any) -> tuple[Integers, pd.Index]:
     """Codes, and the distinct ids in order of appearance, which renaming cannot change."""
-    codes, ids = pd.factorize(_plain(values), use_na_sentinel=False)
+    codes, ids = pd.factorize(pd.Series(values, copy=False), use_na_sentinel=False)
+    if isinstance(ids, pd.CategoricalIndex):
+        ids = ids.astype(object).infer_objects()
     return codes.astype(np.int32), pd.Index(ids, tupleize_cols=False)
 
 
@@ -41,7 +43,7 @@ def flag_unknown(ids: pd.Index, values: Any, codes: Integers, column: object) ->
     unknown = codes == UNKNOWN
     if not unknown.any():
         return
-    strangers = learn_ids(_plain(values)[unknown])[1]
+    strangers = learn_ids(pd.Series(values)[unknown])[1]
     message = (
         f"{unknown.sum():,} of {len(codes):,} ids in column {column!r} are unknown, "
         f"such as {strangers.tolist()[0]!r}"
@@ -53,13 +55,6 @@ def flag_unknown(ids: pd.Index, values: Any, codes: Integers, column: object) ->
         if _as_text(strangers).isin(_as_text(ids)).any():
             raise ValueError(f"{message}. Convert them to the type used in fit.")
     warnings.warn(f"{message}. They are treated as unseen values.", UnknownIdWarning, stacklevel=4)
-
-
-def _plain(values: Any) -> pd.Series:
-    series = pd.Series(values)
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        return series.astype(object).infer_objects()
-    return series
 
 
 def _kind(ids: pd.Index) -> str:

@@ -98,10 +98,6 @@ def as_distribution(values: Floats, levels: Floats) -> Floats:
     return np.stack([np.interp(values, levels, peak) for peak in np.eye(len(levels))], axis=1)
 
 
-def ratings_of(data: Observations, levels: Floats) -> Floats:
-    return np.interp(data.outcomes, np.arange(len(levels)), levels)
-
-
 def _look_up(side: str, method: str) -> Method:
     """`side` is "ours" or "peers". Loading only one keeps the other out of a job's memory."""
     return resolve_name(f"pac_core.experiments.accuracy_{side}:METHODS")[method]

@@ -6,7 +6,9 @@ add different ones at the same moment.
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from numba import njit
 from numba.core.caching import FunctionCache
@@ -15,8 +17,16 @@ from numba.core.caching import FunctionCache
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 UNCOUNTED: dict[str, Any] = {"_nrt": False}
 
+# Numba notices a change to a kernel's own file, but not to these, which are compiled into it.
+SHARED_CODE = [
+    Path(__file__).with_name(name).read_bytes() for name in ("compiling.py", "vectors.py")
+]
+
 
 class ForgivingCache(FunctionCache):
+    def _index_key(self, *arguments: Any) -> Any:
+        return super()._index_key(*arguments), *map(crc32, SHARED_CODE)
+
     def load_overload(self, *arguments: Any) -> Any:
         try:
             return super().load_overload(*arguments)

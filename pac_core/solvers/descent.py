@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pac_core.arrays import Floats
+from pac_core.arrays import Floats, Integers
 from pac_core.solvers import merging
 from pac_core.solvers.labels import best_labels, facing, paid_labels, unfacing, weigh
 from pac_core.solvers.model import Grid, cell_counts
@@ -45,9 +45,10 @@ class Side(NamedTuple):
 
 @dataclass(frozen=True)
 class Fit:
-    """A model, and the objective after each sweep that led to it."""
+    """A model, its `cell_counts` to single precision, and the objective after each sweep."""
 
     grid: Grid
+    counts: Floats
     beta: float
     history: tuple[float, ...]
     converged: bool
@@ -77,13 +78,14 @@ def descend(
         raise ValueError("The start, the loss and the observations differ in shape.")
     if sides and not settings.complete:
         raise ValueError("Only the complete model takes further matrices.")
+    data.arrange()
     state = _Descent(data, start, settings, prior, sides)
     trivial = settings.beta * len(data) * float((data.outcome_frequencies() @ settings.loss).min())
     history, converged = iterate(
         state.sweep, settings, settings.complete and prior is None, trivial
     )
     grid = Grid(tuple(state.tables), state.labels).normalised()
-    return Fit(grid, settings.beta, history, converged)
+    return Fit(grid, state.counts, settings.beta, history, converged)
 
 
 class _Descent:
@@ -98,61 +100,64 @@ class _Descent:
         self.data, self.settings, self.prior, self.sides = data, settings, prior, sides
         self.loss = (settings.beta * settings.loss).astype(np.float32)
         self.tables: list[Floats] = [table.astype(np.float32, order="C") for table in start.tables]
+        self.masses = list(map(merging.column_sums, self.tables))
         self.labels = start.labels
 
     def sweep(self, merges: bool) -> tuple[float, int]:
         prices = []
         for axis in range(len(self.tables)):
-            costs, price = self._update_table(axis, merges)
-            labelling = self._update_labels(axis, costs)
+            counts, price = self._update_table(axis, merges)
+            labelling = self._update_labels(axis, weigh(self.loss.T, counts))
             prices.append(price)
+        self.counts = counts.reshape(self.labels.shape)
         return labelling + math.fsum(prices), sum(self.labels.shape[1:])
 
     def _update_table(self, axis: int, merges: bool) -> tuple[Floats, float]:
-        """Return each label's cost in each cell, and the table's own part of the objective."""
+        """Return the counts in each cell, and the table's own part of the objective."""
         labels = facing(self.labels, axis).astype(np.float32, copy=False)
         if not self.settings.complete and self.prior is None:
             groups = merging.copies(labels)
-            if groups.max() + 1 < len(groups):
-                self.tables[axis] = merging.merge(self.tables[axis], groups)
+            if self._regroup(axis, groups, []):
                 labels = labels[:, :, np.unique(groups, return_index=True)[1]]
 
         table = self.tables[axis]
         sides = [side for side in self.sides if side.axis == axis]
         prior = (
-            mean_row_penalties(table) if self.prior is None else -np.log(self.prior.tables[axis])
+            mean_row_penalties(self.masses[axis])
+            if self.prior is None
+            else -np.log(self.prior.tables[axis])
         )
         anyway = sum((side.penalties(table) for side in sides), prior)
-        counts, entropy = update_table(
+        counts, self.masses[axis], entropy = update_table(
             self.data, axis, self.tables, weigh(self.loss, labels), anyway, self.settings.hard
         )
-        costs = [weigh(self.loss.T, counts), *(side.costs(table) for side in sides)]
+        cells = [counts, *(side.costs(table) for side in sides)]
         if self.prior is None:
-            costs, price = self._shrink(axis, costs, entropy, merges)
+            price = self._shrink(axis, cells, entropy, merges)
         else:
             price = float((table * prior).sum()) - entropy
-        return costs[0], price + sum(
-            paid_labels(part, 1 / len(part))[1].sum() for part in costs[1:]
-        )
+        counts, *side_costs = cells
+        return counts, price + sum(paid_labels(part, 1 / len(part))[1].sum() for part in side_costs)
 
-    def _shrink(
-        self, axis: int, costs: list[Floats], entropy: float, merges: bool
-    ) -> tuple[list[Floats], float]:
-        """Drop empty clusters and, if `merges`, merge those not worth keeping apart."""
-        table = self.tables[axis]
-        masses = merging.column_sums(table)
-        if not (used := masses > 0).all():
-            table, masses = np.ascontiguousarray(table[:, used]), masses[used]
-            costs = [part[:, :, used] for part in costs]
-        if merges and len(masses) > 1:
-            groups = merging.worthwhile_pairs(table, costs)
-            if groups.max() + 1 < len(groups):
-                table, masses, *costs = (
-                    merging.merge(part, groups) for part in (table, masses, *costs)
-                )
-                entropy = -float(merging.negative_entropies(table).sum())
-        self.tables[axis] = table
-        return costs, table_price(masses, entropy, len(table), self.settings.complete)
+    def _shrink(self, axis: int, cells: list[Floats], entropy: float, merges: bool) -> float:
+        """Drop empty clusters and, if `merges`, merge those not worth keeping; price the rest."""
+        self._regroup(axis, merging.occupied(self.masses[axis]), cells)
+        if merges and len(self.masses[axis]) > 1:
+            costs = [weigh(self.loss.T, cells[0]), *cells[1:]]
+            groups = merging.worthwhile_pairs(self.tables[axis], self.masses[axis], costs)
+            if self._regroup(axis, groups, cells):
+                entropy = merging.entropy(self.tables[axis])
+        n_values = len(self.tables[axis])
+        return table_price(self.masses[axis], entropy, n_values, self.settings.complete)
+
+    def _regroup(self, axis: int, groups: Integers, cells: list[Floats]) -> bool:
+        """Merge an axis's clusters, here and in the list `cells`; False if that changes nothing."""
+        if groups.max() + 1 == len(groups):
+            return False
+        self.tables[axis], self.masses[axis], *cells[:] = (
+            merging.merge(part, groups) for part in (self.tables[axis], self.masses[axis], *cells)
+        )
+        return True
 
     def _update_labels(self, axis: int, costs: Floats) -> float:
         if self.settings.complete:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from pac_core.arrays import Floats, Integers
-from pac_core.solvers.model import BATCH_ELEMENTS
+from pac_core.solvers.grouping import stable_order
+from pac_core.solvers.threads import BATCH_ELEMENTS
 
 # A user's thresholds weigh everyone's use of the scale like this many ratings of their own.
 POOLED_RATINGS = 12
@@ -46,7 +47,7 @@ class Ensemble:
         """q(y|user, item) for each row of `codes`."""
         scores = np.empty(len(codes))
         step = max(1, BATCH_ELEMENTS // self.users.memberships[0].size)
-        by_item = np.argsort(codes[:, 1], kind="stable")
+        by_item = stable_order(codes[:, 1])
         for first in range(0, len(codes), step):
             batch = by_item[first : first + step]
             items, places = np.unique(codes[batch, 1], return_inverse=True)

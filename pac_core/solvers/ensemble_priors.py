@@ -1,10 +1,11 @@
 """What an id's place in the who-rated-what matrix says about its clusters and its offset."""
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import diags_array
 from scipy.special import softmax
 
 from pac_core.arrays import Floats, Integers
+from pac_core.solvers.grouping import tallied
 
 N_DIRECTIONS = 20
 POWER_ITERATIONS = 4
@@ -23,7 +24,7 @@ def habits(
     """A column for each id: a constant, its activity, and its leading singular coordinates."""
     counts = np.bincount(ids, minlength=shape[0])
     popularity = np.bincount(partners, minlength=shape[1])
-    pairs = csr_array((np.ones(len(ids)), (ids, partners)), shape=shape)
+    pairs = tallied(ids, partners, np.ones(len(ids)), shape)
     pairs = (
         diags_array((counts + 1.0) ** -0.5)
         @ pairs

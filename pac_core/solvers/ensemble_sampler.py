@@ -6,11 +6,11 @@ A rating reveals which two of its user's thresholds enclose
 """
 
 import numpy as np
-from scipy.special import ndtr, ndtri, softmax
+from scipy.special import expit, ndtr, ndtri, softmax
 
 from pac_core.arrays import Floats, Integers
 from pac_core.progress import tracked
-from pac_core.solvers.ensemble_kernels import subtract_by_cluster, sum_by_cluster
+from pac_core.solvers.ensemble_kernels import draw_component, interpolate, subtract_and_tally
 from pac_core.solvers.ensemble_model import (
     Ensemble,
     Profiles,
@@ -19,6 +19,7 @@ from pac_core.solvers.ensemble_model import (
     whole_outcomes,
 )
 from pac_core.solvers.ensemble_priors import ClusterPrior, OffsetPrior, habits
+from pac_core.solvers.grouping import stable_order
 from pac_core.solvers.observations import Observations
 from pac_core.solvers.threads import single_threaded
 
@@ -32,6 +33,14 @@ BURN_IN_SHARE = 0.2
 
 # Clusters drift as the chain runs, so sweeps are averaged only within each of these stages.
 N_STAGES = 4
+
+# Two components share a pass over the ratings if their partners have no more joint labels.
+MAX_JOINT_LABELS = 36
+
+# Tables, good to single precision, of two functions that would take a fifth of a sweep.
+SPREAD_LIMIT, LOGIT_LIMIT = 6.0, 17.0
+NORMAL_CDF = ndtr(SPREAD_LIMIT * np.linspace(-1, 1, 4097)).astype(np.float32)
+PROBIT_OF_LOGIT = ndtri(expit(LOGIT_LIMIT * np.linspace(-1, 1, 4097))).astype(np.float32)
 
 
 class Axis:
@@ -47,7 +56,7 @@ class Axis:
     ) -> None:
         """`shape` counts the ids and the partners, and `sizes` the components and the clusters."""
         self.ids, self.rng = ids, rng
-        self.order = np.argsort(ids, kind="stable")
+        self.order = stable_order(ids)
         self.counts = np.bincount(ids, minlength=shape[0])
         self.starts = np.append(0, self.counts.cumsum())
         self.partners = partners[self.order].astype(np.uint32)
@@ -56,47 +65,59 @@ class Axis:
         self.offset_prior = OffsetPrior(features)
         self.labels = rng.integers(sizes[1], size=(sizes[0], shape[0]), dtype=np.uint8)
         self.memberships = softmax(self.cluster_prior.logits, axis=1)
-        self.offsets = np.zeros(shape[0], np.float32)
+        self.deviations = np.zeros(shape[0], np.float32)
         self.precisions = np.ones(shape[0], np.float32)
 
-    def draw_component(
+    @property
+    def offsets(self) -> Floats:
+        return self.offset_prior.means + self.deviations
+
+    def draw_components(
         self,
-        k: int,
         cells: Floats,
-        cell_precision: float,
+        cell_precisions: Floats,
         partner_labels: Integers,
         weights: Floats,
         residuals: Floats,
     ) -> None:
-        """Redraw every id's cluster and offset together, and then component k's `cells[c, d]`.
+        """In each component k, redraw every id's cluster and offset together, then `cells[k]`.
 
         `weights` and `residuals` are in this axis's order; `cells` and `residuals` are updated.
+        One pass over the ratings serves several components, through their joint labels.
         """
-        grouping = self.starts, self.partners, partner_labels
-        mass, sums = sum_by_cluster(*grouping, weights, residuals, cells.shape[1])
-        prior, rng, n = self.offset_prior, self.rng, len(self.offsets)
-        before = cells.T.take(self.labels[k], axis=1) + (self.offsets - prior.means)
-        sums += mass * before
+        rng, width = self.rng, cells.shape[2]
+        together = 2 if width**2 <= MAX_JOINT_LABELS else 1
+        own_clusters = np.indices([width] * together).reshape(together, -1)[::-1].copy()
+        mass, sums, changes = np.zeros((3, width**together, len(self.counts)), np.float32)
+        uniforms = rng.random(self.labels.shape, np.float32)
+        normals = rng.standard_normal(self.labels.shape, np.float32)
+        cell_normals = rng.standard_normal(cells.shape)
+        ratings, joint = (self.starts, self.partners, weights, residuals), partner_labels[0]
+        for k, cell_precision in enumerate(cell_precisions):
+            if k % together == 0:
+                earlier, joint = joint, partner_labels[k]
+                if together == 2 and k + 1 < len(cells):
+                    joint = joint + np.uint8(width) * partner_labels[k + 1]
+                subtract_and_tally(*ratings, earlier, changes, joint, mass, sums)
+                changes.fill(0)
+            draw_component(
+                *(mass, sums, changes, own_clusters[k % together]),
+                *(cells[k], cell_precision, cell_normals[k]),
+                *(self.cluster_prior.logits[k], self.memberships[k], self.labels[k], uniforms[k]),
+                *(self.deviations, self.offset_prior.precision, normals[k]),
+            )
+        subtract_and_tally(*ratings, joint, changes, joint, mass, sums)
 
-        # Integrating the offset out lets an id move to a cluster whose level differs.
-        precision = mass.sum(axis=0) + prior.precision
-        unexplained = sums.sum(axis=0) - cells @ mass
-        fit = cells @ sums + (unexplained**2 / precision - cells**2 @ mass) / 2
-        chances = self.memberships[k] = softmax(self.cluster_prior.logits[k] + fit, axis=0)
-        labels = self.labels[k] = _draw_rows(chances, rng)
-        chosen = (labels == np.arange(len(cells), dtype=np.uint8)[:, None]).astype(np.float32)
-        noise = rng.standard_normal(n, np.float32) * np.sqrt(precision)
-        deviations = ((unexplained * chosen).sum(axis=0) + noise) / precision
-        self.offsets = prior.means + deviations
-
-        certainty = chosen @ mass.T + cell_precision
-        noise = rng.standard_normal(cells.shape) * np.sqrt(certainty)
-        cells[:] = (chosen @ (sums - mass * deviations).T + noise) / certainty
-        subtract_by_cluster(*grouping, cells.T @ chosen + deviations - before, residuals)
+    def draw_priors(self) -> None:
+        offsets = self.offsets
+        self.cluster_prior.update(self.labels, self.rng)
+        self.offset_prior.update(offsets, self.rng)
+        self.deviations = offsets - self.offset_prior.means
 
     def draw_precisions(self, squared_errors: Floats) -> None:
-        """From each rating's squared residual times its other factors of precision."""
-        totals = np.bincount(self.ids, squared_errors, len(self.counts))
+        """From the squared residuals in this axis's order, times their other precisions."""
+        totals, rated = np.zeros(len(self.counts)), self.counts > 0
+        totals[rated] = np.add.reduceat(squared_errors, self.starts[:-1][rated])
         draws = self.rng.chisquare(NOISE_PRIOR_RATINGS + self.counts)
         self.precisions = (draws / (NOISE_PRIOR_RATINGS + totals)).astype(np.float32)
 
@@ -108,7 +129,7 @@ class Chain:
         self, data: Observations, n_components: int, n_clusters: tuple[int, int], seed: int
     ) -> None:
         rng = self.rng = np.random.default_rng(seed)
-        order = np.argsort(data.codes[:, 0], kind="stable")
+        order = stable_order(data.codes[:, 0])
         users, items = data.codes[order].T.astype(np.intp, order="C")
         outcomes = whole_outcomes(data.outcomes[order], rng)
         n_users, n_items = data.shape[0] + 1, data.shape[1] + 1
@@ -126,26 +147,25 @@ class Chain:
 
     def sweep(self) -> None:
         users, items, rng = self.users, self.items, self.rng
-        weights = self.precision * users.precisions[users.ids] * items.precisions[items.ids]
+        of_items = items.precisions.take(items.ids)
+        weights = self.precision * users.precisions.repeat(users.counts) * of_items
         noisy = truncated_normal(self.scores, 1 / np.sqrt(weights), *self.limits, rng)
         residuals = noisy - self.scores
-        for axis, other, cells in (
-            (users, items, self.cells),
-            (items, users, self.cells.swapaxes(1, 2)),
-        ):
-            grouped = weights[axis.order], residuals[axis.order]
-            for k, precision in enumerate(self.cell_precisions):
-                axis.draw_component(k, cells[k], precision, other.labels[k], *grouped)
-            residuals[axis.order] = grouped[1]
-            axis.cluster_prior.update(axis.labels, rng)
-            axis.offset_prior.update(axis.offsets, rng)
+        users.draw_components(self.cells, self.cell_precisions, items.labels, weights, residuals)
+        users.draw_priors()
+
+        cells, by_item = self.cells.mT.copy(), residuals.take(items.order)
+        items.draw_components(
+            cells, self.cell_precisions, users.labels, weights.take(items.order), by_item
+        )
+        items.draw_priors()
+        self.cells, residuals[items.order] = cells.mT.copy(), by_item
         self.scores = noisy - residuals
 
-        errors = self.precision * residuals**2
-        users.draw_precisions(errors * items.precisions[items.ids])
-        errors *= users.precisions[users.ids]
-        items.draw_precisions(errors)
-        total = float(errors @ items.precisions[items.ids]) / self.precision
+        users.draw_precisions(self.precision * residuals**2 * of_items)
+        errors = by_item**2 * users.precisions.take(items.partners)
+        items.draw_precisions(self.precision * errors)
+        total = float(errors @ items.precisions.repeat(items.counts))
         self.precision = rng.gamma(1 + len(errors) / 2) / (1 + total / 2)
 
 
@@ -198,16 +218,10 @@ def truncated_normal(
     means: Floats, spreads: Floats, lows: Floats, highs: Floats, rng: np.random.Generator
 ) -> Floats:
     """Draws between the limits. Beyond five spreads from its mean, a draw is the nearer limit."""
-    first, last = ndtr((lows - means) / spreads), ndtr((highs - means) / spreads)
-    quantiles = first + (last - first) * rng.random(len(means), np.float32)
-    return np.clip(means + spreads * ndtri(np.clip(quantiles, 1e-7, 1 - 1e-7)), lows, highs)
-
-
-def _draw_rows(chances: Floats, rng: np.random.Generator) -> Integers:
-    """A row for each column, by that column's chances."""
-    remaining = rng.random(chances.shape[1], np.float32)
-    rows = np.zeros(chances.shape[1], np.uint8)
-    for chance in chances[:-1]:
-        remaining -= chance
-        rows += remaining >= 0
-    return rows
+    first, last = (
+        interpolate(NORMAL_CDF, SPREAD_LIMIT, ((limits - means) / spreads).astype(np.float32))
+        for limits in (lows, highs)
+    )
+    quantiles = (first + (last - first) * rng.random(len(means), np.float32)).clip(1e-7, 1 - 1e-7)
+    draws = interpolate(PROBIT_OF_LOGIT, LOGIT_LIMIT, np.log(quantiles / (1 - quantiles)))
+    return np.minimum(np.maximum(means + spreads * draws, lows), highs)

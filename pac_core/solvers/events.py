@@ -1,6 +1,7 @@
 """A sample of tuples with their counts, for density estimation."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,13 +31,13 @@ class Events:
         if self.total > MAX_EVENTS:
             raise ValueError(f"The counts add up to {self.total:.3g}; the limit is {MAX_EVENTS:,}.")
 
-    @property
+    @cached_property
     def total(self) -> float:
         return float(self.counts.sum())
 
-    @property
+    @cached_property
     def are_counts(self) -> bool:
-        return bool((self.counts % 1 == 0).all())
+        return bool((self.counts == np.floor(self.counts)).all())
 
     def compacted(self) -> "Events":
         """Each tuple that occurred once only, in sorted order, however the input listed them."""
@@ -63,7 +64,12 @@ class Events:
         )
 
     def marginal(self, axis: int) -> Floats:
-        return np.bincount(self.codes[:, axis], self.counts, self.shape[axis])
+        return self._marginals[axis]
+
+    @cached_property
+    def _marginals(self) -> list[Floats]:
+        columns = zip(self.codes.T, self.shape, strict=True)
+        return [np.bincount(codes, self.counts, n) for codes, n in columns]
 
     def _keeping(self, counts: Floats, codes: Integers) -> "Events":
         return Events(codes[counts > 0].astype(np.int32), counts[counts > 0], self.shape)

@@ -77,35 +77,35 @@ def descend_graph(graph: Graph, start: Floats, settings: Settings) -> Fit:
     loss = settings.beta * settings.loss
     table = start[:, start.any(axis=0)].astype(np.float32, order="C")
 
-    def cell_costs() -> Floats:
-        return weigh(loss.T, cell_counts(graph.edges, (table, table)))
+    masses, counts = merging.column_sums(table), cell_counts(graph.edges, (table, table))
+    labels, _ = graph.labelling(weigh(loss.T, counts))
 
-    labels, _ = graph.labelling(cell_costs())
+    def regroup(groups: Integers) -> None:
+        nonlocal table, masses, counts
+        if groups.max() + 1 < len(groups):
+            table, masses = merging.merge(table, groups), merging.merge(masses, groups)
+            counts = _merge_cells(counts, groups)
 
     def sweep(merges: bool) -> tuple[float, int]:
-        nonlocal table, labels
+        nonlocal masses, counts, labels
         expected = weigh(loss, labels)
         penalties = np.concatenate([expected.mT, expected]) if graph.directed else expected
-        update_table(
-            graph.ends, 0, (table, table), penalties, mean_row_penalties(table), settings.hard
-        )
-        table = np.ascontiguousarray(table[:, merging.column_sums(table) > 0])
-        costs = cell_costs()
-        if merges and table.shape[1] > 1:
-            groups = _worthwhile_groups(graph, table, costs)
-            table, costs = merging.merge(table, groups), _merge_cells(costs, groups)
-        labels, total = graph.labelling(costs)
-        entropy = -float(merging.negative_entropies(table).sum())
-        return total + table_price(
-            merging.column_sums(table), entropy, len(table), True
-        ), table.shape[1]
+        masses = update_table(
+            graph.ends, 0, (table, table), penalties, mean_row_penalties(masses), settings.hard
+        ).masses
+        counts = cell_counts(graph.edges, (table, table))
+        regroup(merging.occupied(masses))
+        if merges and len(masses) > 1:
+            regroup(_worthwhile_groups(graph, table, masses, weigh(loss.T, counts)))
+        labels, total = graph.labelling(weigh(loss.T, counts))
+        return total + table_price(masses, merging.entropy(table), len(table), True), len(masses)
 
     history, converged = iterate(sweep, settings, may_merge=True)
     grid = Grid((table,), labels).normalised()
-    return Fit(Grid(grid.tables * 2, grid.labels), settings.beta, history, converged)
+    return Fit(Grid(grid.tables * 2, grid.labels), counts, settings.beta, history, converged)
 
 
-def _worthwhile_groups(graph: Graph, table: Floats, costs: Floats) -> Integers:
+def _worthwhile_groups(graph: Graph, table: Floats, masses: Floats, costs: Floats) -> Integers:
     """Merge pairs one by one, each only if the exact objective falls.
 
     A merger changes a row and a column of cells, so savings do not simply add as in a matrix.
@@ -113,22 +113,26 @@ def _worthwhile_groups(graph: Graph, table: Floats, costs: Floats) -> Integers:
     m = table.shape[1]
     by_end = np.concatenate([costs.mT, costs], axis=1) if graph.directed else costs + costs.mT
     partner = merging.nearest_clusters([by_end])[0]
-    shares = merging.information_shares(table)
-    savings = shares + shares[partner] - merging.information_shares(table, partner)
-    savings += merging.cluster_price(len(table))
+    alone, together = merging.information_shares(table, masses, partner)
+    savings = alone + alone[partner] - together + merging.cluster_price(len(table))
 
-    groups, taken = np.arange(m), np.zeros(m, bool)
-    total = graph.labelling(costs)[1]
+    groups, taken, costs = np.arange(m), np.zeros(m, bool), costs.copy()
     for cluster in np.argsort(-savings, kind="stable"):
         pair = [cluster, partner[cluster]]
         if taken[pair].any():
             continue
-        joined = np.where(groups == groups[cluster], groups[partner[cluster]], groups)
-        joined = np.unique(joined, return_inverse=True)[1]
-        merged_total = graph.labelling(_merge_cells(costs, joined))[1]
-        if merged_total - total < savings[cluster]:
-            groups, total, taken[pair] = joined, merged_total, True
-    return groups
+        others = np.flatnonzero(groups == np.arange(m))
+        others = others[(others != pair[0]) & (others != pair[1])]
+        rows, columns = costs[:, pair], costs[:, :, pair].mT
+        inside, outgoing, incoming = rows[:, :, pair], rows[:, :, others], columns[:, :, others]
+        across = np.dstack([outgoing, incoming]) if graph.directed else outgoing + incoming
+        merged = np.hstack([across.sum(axis=1), inside.sum(axis=(1, 2))[:, None]])
+        apart = graph.labelling(inside)[1] + paid_labels(across, 1 / len(costs))[1].sum()
+        if paid_labels(merged, 1 / len(costs))[1].sum() - apart < savings[cluster]:
+            groups[cluster], taken[pair] = partner[cluster], True
+            costs[:, pair[1]] += costs[:, cluster]
+            costs[:, :, pair[1]] += costs[:, :, cluster]
+    return np.unique(groups, return_inverse=True)[1]
 
 
 def _merge_cells(costs: Floats, groups: Integers) -> Floats:

@@ -6,10 +6,7 @@ import numpy as np
 
 from pac_core.arrays import Floats, Integers
 from pac_core.solvers.compiling import compiled, inlined
-
-# A cluster this many nats behind a row's best gets weight 0, which keeps tables sparse.
-# Each one dropped costs the objective under exp(-12) = 6e-6.
-NEGLIGIBLE_NATS = 12.0
+from pac_core.solvers.vectors import NEGLIGIBLE_NATS, sum_rows, weight_of
 
 # Indexed access beats a vectorised pass when under one entry in this many is non-zero.
 SPARSE_RATIO = 12
@@ -29,21 +26,6 @@ def list_nonzeros(values: Floats, positions: Integers) -> int:
 
 
 @inlined
-def add_rows(total: Floats, matrix: Floats, rows: Integers, weights: Floats) -> None:
-    """total += weights @ matrix[rows], four rows at a time to save stores."""
-    whole = len(rows) - len(rows) % 4
-    for i in range(0, whole, 4):
-        a, b, c, d = matrix[rows[i]], matrix[rows[i + 1]], matrix[rows[i + 2]], matrix[rows[i + 3]]
-        wa, wb, wc, wd = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
-        for j in range(len(total)):
-            total[j] += wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]
-    for i in range(whole, len(rows)):
-        a, wa = matrix[rows[i]], weights[i]
-        for j in range(len(total)):
-            total[j] += wa * a[j]
-
-
-@inlined
 def gather(
     evidence: Floats,
     starts: Integers,
@@ -53,13 +35,14 @@ def gather(
     support: Integers,
     support_sizes: Integers,
 ) -> None:
-    """evidence += the CSR matrix (starts, partners, weights) @ table."""
+    """evidence = the CSR matrix (starts, partners, weights) @ table."""
     width = table.shape[1]
     for row in range(len(evidence)):
         total, first, last = evidence[row], starts[row], starts[row + 1]
         if len(support) == 0:
-            add_rows(total, table, partners[first:last], weights[first:last])
+            sum_rows(total, table, partners[first:last], weights[first:last])
             continue
+        total[:] = 0
         for i in range(first, last):
             partner, weight = partners[i], weights[i]
             if support_sizes[partner] * SPARSE_RATIO < width:
@@ -71,35 +54,35 @@ def gather(
 
 
 @inlined
-def smallest(values: Floats) -> float:
-    """Four running minima, since each comparison must otherwise wait for the last."""
-    a = b = c = d = values[len(values) - 1]
-    for i in range(len(values) // 4):
-        a, b = min(a, values[4 * i]), min(b, values[4 * i + 1])
-        c, d = min(c, values[4 * i + 2]), min(d, values[4 * i + 3])
-    for i in range(len(values) - len(values) % 4, len(values)):
-        a = min(a, values[i])
-    return min(min(a, b), min(c, d))
+def assign(row: Floats, bits: Integers, prior_penalties: Floats, hard: bool) -> float:
+    """Turn penalties into weights in place, equation (6.8), and return their entropy.
 
-
-@inlined
-def assign(row: Floats, prior_penalties: Floats, hard: bool) -> float:
-    """Turn penalties into weights in place, equation (6.8), and return their entropy."""
+    `bits` is `row` seen as integers. Penalties are never negative, so they have the same order,
+    and only a minimum of integers is vectorised.
+    """
     for c in range(len(row)):
         row[c] += prior_penalties[c]
-    least = smallest(row)
-    total = mean_gap = 0.0
+    least_bits = bits[0]
+    for c in range(len(row)):
+        least_bits = min(least_bits, bits[c])
+    least = np.int32(least_bits).view(np.float32)
+    if hard:
+        best = 0
+        while bits[best] != least_bits:
+            best += 1
+        row[:] = 0
+        row[best] = 1
+        return 0.0
+    total = mean_gap = np.float32(0)
     for c in range(len(row)):
         gap = row[c] - least
-        row[c] = 0
-        if gap < NEGLIGIBLE_NATS and not (hard and (gap > 0 or total > 0)):
-            row[c] = math.exp(-gap)
-            total += row[c]
-            mean_gap += row[c] * gap
-    scale = np.float32(1 / total)
+        weight = row[c] = weight_of(gap)
+        total += weight
+        mean_gap += weight * min(gap, np.float32(NEGLIGIBLE_NATS))
+    scale = np.float32(1) / total
     for c in range(len(row)):
         row[c] *= scale
-    return math.log(total) + mean_gap / total
+    return math.log(total) + float(mean_gap * scale)
 
 
 @inlined
@@ -111,15 +94,15 @@ def count_nonzeros(values: Floats) -> int:
 
 
 @inlined
-def add_product(
+def sparse_product(
     totals: Floats, left: Floats, right: Floats, columns: Integers, amounts: Floats
 ) -> None:
-    """totals += left @ right, skipping the zeros of `left`. The last two are scratch space."""
+    """totals = left @ right, skipping the zeros of `left`. The last two are scratch space."""
     for row in range(len(left)):
         found = list_nonzeros(left[row], columns)
         for i in range(found):
             amounts[i] = left[row, columns[i]]
-        add_rows(totals[row], right, columns[:found], amounts[:found])
+        sum_rows(totals[row], right, columns[:found], amounts[:found])
 
 
 @inlined
@@ -136,14 +119,10 @@ def add_outer_products(totals: Floats, left: Floats, right: Floats) -> None:
 
 
 @compiled
-def supports(table: Floats) -> tuple[Integers, Integers]:
-    """Each row's non-zero columns and their number; no rows if the table is too full to gain."""
-    sparse = table.shape[1] > SPARSE_RATIO and 2 * count_nonzeros(table.ravel()) < table.size
-    columns = np.empty((len(table) * sparse, table.shape[1]), np.uint32)
-    sizes = np.empty(len(columns), np.uint32)
-    for row in range(len(columns)):
+def list_supports(table: Floats, columns: Integers, sizes: Integers) -> None:
+    """Write each row's non-zero columns, and their number."""
+    for row in range(len(table)):
         sizes[row] = list_nonzeros(table[row], columns[row])
-    return columns, sizes
 
 
 @compiled
@@ -160,8 +139,9 @@ def update_rows(
     batch_rows: int,
     table: Floats,
     counts: Floats,
+    masses: Floats,
 ) -> float:
-    """Reassign every row of `table`, add its observations to `counts` and return its entropy.
+    """Reassign every row of `table`, add to `counts` and its column sums, and return its entropy.
 
     (starts, partners, weights) is a CSR matrix with a row for each (value, outcome).
     `cell_penalties` and `counts` have a row for each (outcome, partner's cluster) and a column
@@ -175,11 +155,10 @@ def update_rows(
     transposed_counts = np.zeros((n_clusters, n_cells), np.float32)
     batch_counts = np.empty_like(counts)
     columns, amounts = np.empty(n_cells, np.uint32), np.empty(n_cells, np.float32)
-    entropy = 0.0
+    bits, entropy = table.view(np.int32), 0.0
     for first in range(0, len(table), batch_rows):
         rows = table[first : first + batch_rows]
         evidence = batch_evidence[: len(rows)]
-        evidence.fill(0)
         gather(
             evidence.reshape(-1, width),
             starts[first * k :],
@@ -193,10 +172,12 @@ def update_rows(
         if batch_rows > 1 and filled * DENSE_RATIO > 1:
             np.dot(evidence, cell_penalties, rows)
         else:
-            rows.fill(0)
-            add_product(rows, evidence, cell_penalties, columns, amounts)
-        for x in range(len(rows)):
-            entropy += assign(rows[x], prior_penalties[(first + x) % len(prior_penalties)], hard)
+            sparse_product(rows, evidence, cell_penalties, columns, amounts)
+        for x in range(first, first + len(rows)):
+            prior = prior_penalties[min(x, len(prior_penalties) - 1)]
+            entropy += assign(table[x], bits[x], prior, hard)
+            for c in range(n_clusters):
+                masses[c] += table[x, c]
 
         # The same product, in whichever way skips the most zeros.
         assigned = count_nonzeros(rows.ravel()) / rows.size

@@ -1,15 +1,13 @@
 """Which clusters of one axis to merge. Each function returns a group number for each cluster."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from pac_core.arrays import Floats, Integers
 from pac_core.solvers.labels import paid_labels
-from pac_core.solvers.threads import in_threads
-
-BATCH_ROWS = 4096
+from pac_core.solvers.threads import in_batches
 
 
 def cluster_price(n_values: int) -> float:
@@ -38,7 +36,7 @@ def nearest_clusters(costs: Sequence[Floats]) -> tuple[Integers, Floats]:
     return misfit.argmin(axis=1), totals
 
 
-def worthwhile_pairs(table: Floats, costs: Sequence[Floats]) -> Integers:
+def worthwhile_pairs(table: Floats, masses: Floats, costs: Sequence[Floats]) -> Integers:
     """Group disjoint pairs whose merger lowers the complete model's objective.
 
     `costs` has an array for each relation on this axis. Each cluster is tried with the one whose
@@ -46,8 +44,8 @@ def worthwhile_pairs(table: Floats, costs: Sequence[Floats]) -> Integers:
     """
     n_values, n_clusters = table.shape
     partner, apart = nearest_clusters(costs)
-    apart += information_shares(table)
-    together = information_shares(table, partner)
+    alone, together = information_shares(table, masses, partner)
+    apart += alone
     for part in costs:
         together += paid_labels(part.astype(float) + part[:, :, partner], 1 / len(part))[1].sum(
             axis=0
@@ -64,32 +62,47 @@ def worthwhile_pairs(table: Floats, costs: Sequence[Floats]) -> Integers:
 
 
 def merge(array: Floats, groups: Integers) -> Floats:
-    """Sum the last axis of `array` within groups."""
-    return array @ np.eye(groups.max() + 1, dtype=array.dtype)[groups]
+    """Sum the last axis of `array` within groups. Those in the group -1 are dropped."""
+    joining = np.equal.outer(groups, np.arange(groups.max() + 1)).astype(array.dtype)
+    rows = array.reshape(-1, len(groups))
+    result = np.empty((len(rows), joining.shape[1]), array.dtype)
+    in_batches(lambda batch: np.matmul(rows[batch], joining, out=result[batch]), *rows.shape)
+    return result.reshape(*array.shape[:-1], -1)
 
 
-def negative_entropies(table: Floats, partner: Integers | None = None) -> Floats:
-    """Each column's sum of q ln q, after adding to it the column `partner` if given."""
+def occupied(masses: Floats) -> Integers:
+    """A group of its own for each cluster, and -1 for an empty one."""
+    return np.where(masses > 0, np.cumsum(masses > 0) - 1, -1)
 
-    def add_up(first: int) -> Floats:
-        rows = table[first : first + BATCH_ROWS]
-        rows = rows if partner is None else rows + rows[:, partner]
-        return column_sums(rows * np.log(rows + np.finfo(np.float32).tiny))
 
-    return np.asarray(sum(in_threads(add_up, range(0, len(table), BATCH_ROWS))))
+def information_shares(table: Floats, masses: Floats, partner: Integers) -> tuple[Floats, Floats]:
+    """Each cluster's part of n I(X; C) alone, and merged with its `partner`."""
+
+    def both(rows: Floats) -> Floats:
+        return np.stack([_q_log_q(rows), _q_log_q(rows + rows.take(partner, 1))])
+
+    masses = np.stack([masses, masses + masses[partner]])
+    alone, together = _summed(both, table) - masses * np.log(masses / len(table))
+    return alone, together
+
+
+def entropy(table: Floats) -> float:
+    """The sum of its rows' entropies."""
+    return -float(_summed(_q_log_q, table).sum())
 
 
 def column_sums(table: Floats) -> Floats:
-    """Several times faster than `sum(axis=0)`, in batches short enough to stay accurate."""
-    sums = np.zeros(table.shape[1])
-    for first in range(0, len(table), BATCH_ROWS):
-        rows = table[first : first + BATCH_ROWS]
-        sums += np.ones(len(rows), table.dtype) @ rows
-    return sums
+    return _summed(_sums, table)
 
 
-def information_shares(table: Floats, partner: Integers | None = None) -> Floats:
-    """Each cluster's part of n I(X; C), alone or merged with its `partner`."""
-    masses = column_sums(table)
-    masses = masses if partner is None else masses + masses[partner]
-    return negative_entropies(table, partner) - masses * np.log(masses / len(table))
+def _summed(function: Callable[[Floats], Floats], table: Floats) -> Floats:
+    """Batches are short enough for single precision, and add up in double."""
+    return np.sum(in_batches(lambda rows: function(table[rows]), *table.shape), 0, dtype=float)
+
+
+def _sums(rows: Floats) -> Floats:
+    return np.ones(len(rows), rows.dtype) @ rows  # Several times faster than `sum`.
+
+
+def _q_log_q(rows: Floats) -> Floats:
+    return _sums(rows * np.log(rows + np.finfo(np.float32).tiny))

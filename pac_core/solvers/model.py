@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pac_core.arrays import Floats, Integers
+from pac_core.solvers.grouping import stable_order
 from pac_core.solvers.observations import Block, Observations
-from pac_core.solvers.threads import in_threads
-
-# Numbers held at once while predicting.
-BATCH_ELEMENTS = 2**18
+from pac_core.solvers.threads import in_batches, in_threads
 
 
 @dataclass(frozen=True)
@@ -26,40 +24,58 @@ class Grid:
 
     def normalised(self) -> "Grid":
         """A copy whose distributions sum to 1 in double precision, as bounds assume."""
-        return Grid(
-            tuple(table / table.sum(axis=1, keepdims=True, dtype=float) for table in self.tables),
-            self.labels / self.labels.sum(axis=0, dtype=float),
-        )
+        tables = tuple(map(_normalised, self.tables))
+        return Grid(tables, self.labels / self.labels.sum(axis=0, dtype=float))
 
     def distribution(self, codes: Integers) -> Floats:
         """q(y|x1, ..., xd) for each row of `codes`."""
-        k = len(self.labels)
-        by_first_axis = np.moveaxis(self.labels, 0, -1).reshape(self.n_clusters[0], -1)
-        result = np.empty((len(codes), k))
-        step = max(1, BATCH_ELEMENTS // max(by_first_axis.shape))
+        return self._mixed(self.labels, codes)
+
+    def means(self, codes: Integers, levels: Floats) -> Floats:
+        """`distribution(codes) @ levels`, for the work of a single outcome."""
+        means = self._mixed(np.tensordot(levels, self.labels, 1)[None], codes)[:, 0]
+        return np.clip(means, levels[0], levels[-1])
+
+    def _mixed(self, cells: Floats, codes: Integers) -> Floats:
+        """For each row of `codes`, the mean of each layer of `cells` over its clusters."""
+        by_first_axis = np.moveaxis(cells, 1, 0).reshape(self.n_clusters[0], -1)
+        result = np.empty((len(codes), len(cells)))
         # In this order a batch has few distinct first values, and each is multiplied out once.
-        order = np.argsort(codes[:, 0], kind="stable")
+        order = stable_order(codes[:, 0])
 
-        def fill(first: int) -> None:
-            rows = order[first : first + step]
-            distinct, places = np.unique(codes[rows, 0], return_inverse=True)
-            partial = (self.tables[0][distinct] @ by_first_axis)[places]
-            for table, column in zip(self.tables[1:], codes[rows].T[1:], strict=True):
-                partial = table[column][:, None] @ partial.reshape(len(rows), table.shape[1], -1)
-            result[rows] = partial.reshape(len(rows), k)
+        def fill(batch: slice) -> None:
+            rows = order[batch]
+            first, *others = codes.take(rows, 0).T
+            is_new = np.diff(first, prepend=first[:1] - 1) != 0
+            partial = (self.tables[0][first[is_new]] @ by_first_axis).take(is_new.cumsum() - 1, 0)
+            for table, column in reversed(list(zip(self.tables[1:], others, strict=True))):
+                partial = partial.reshape(len(rows), -1, table.shape[1])
+                partial = np.einsum("nkc,nc->nk", partial, table.take(column, 0))
+            result[rows] = partial
 
-        list(in_threads(fill, range(0, len(codes), step)))
+        if len(codes):
+            in_batches(fill, len(codes), max(by_first_axis.shape))
         return result
 
-    def confusion(self, data: Observations) -> Floats:
-        """The joint frequency of (truth, drawn prediction)."""
+    def confusion(self, counts: Floats) -> Floats:
+        """From `cell_counts`, the expected observations with each (truth, drawn prediction)."""
         k = len(self.labels)
-        counts = cell_counts(data, self.tables)
-        return counts.reshape(k, -1) @ self.labels.reshape(k, -1).T / len(data)
+        return counts.reshape(k, -1) @ self.labels.reshape(k, -1).T
 
     def gibbs_loss(self, data: Observations, loss: Floats) -> float:
         """The mean loss of a drawn prediction: (4.3), and for the absolute loss the MAE (7.1)."""
-        return float((self.confusion(data) * loss).sum())
+        return float((self.confusion(cell_counts(data, self.tables)) * loss).sum()) / len(data)
+
+
+def _normalised(table: Floats) -> Floats:
+    result = np.empty(table.shape)
+
+    def fill(rows: slice) -> None:
+        result[rows] = table[rows]
+        result[rows] /= (result[rows] @ np.ones(table.shape[1]))[:, None]
+
+    in_batches(fill, *table.shape)
+    return result
 
 
 def cell_counts(data: Observations, tables: Sequence[Floats]) -> Floats:
@@ -72,4 +88,4 @@ def cell_counts(data: Observations, tables: Sequence[Floats]) -> Floats:
         return rows.T @ (weights @ partners).reshape(len(rows), -1)
 
     counts = np.asarray(sum(in_threads(count, data.blocks(0))), float)
-    return np.moveaxis(counts.reshape(first, data.n_outcomes, *others), 0, 1)
+    return data.for_every_outcome(np.moveaxis(counts.reshape(first, -1, *others), 0, 1))

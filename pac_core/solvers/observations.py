@@ -11,17 +11,22 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from pac_core.arrays import Floats, Integers
+from pac_core.solvers.grouping import tallied
+from pac_core.solvers.threads import in_threads
 
 # Threads share out blocks. Their number depends on the data alone, and so the results do too.
-BLOCK_WORK = 2**16
+BLOCK_WORK = 2**17
 MAX_BLOCKS = 32
+
+# Each (value, outcome) is about as much work as this many observations.
+ROW_WORK = 32
 
 TENSOR_ROWS = 2**10
 JOINT_ELEMENTS = 2**18
 
 
 class Block(NamedTuple):
-    """A range of one axis's values, with a row of `weights` for each (value, outcome).
+    """A range of one axis's values, with a row of `weights` for each (value, outcome that occurs).
 
     A column is a value of the other axis, or without exactly two axes an observation.
     """
@@ -30,7 +35,7 @@ class Block(NamedTuple):
     weights: csr_array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Observations:
     """`codes[i]` holds observation i's value on each axis, counted from 0 up to `shape`.
 
@@ -42,9 +47,7 @@ class Observations:
     outcomes: Floats | Integers
     shape: tuple[int, ...]
     n_outcomes: int
-    _blocks: dict[int, list[Block]] = field(
-        default_factory=dict, init=False, repr=False, compare=False
-    )
+    _blocks: dict[int, list[Block]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         # The kernels do not check their indices.
@@ -63,7 +66,7 @@ class Observations:
         return len(self.outcomes)
 
     def take(self, positions: Integers) -> "Observations":
-        return replace(self, codes=self.codes[positions], outcomes=self.outcomes[positions])
+        return replace(self, codes=self.codes.take(positions, 0), outcomes=self.outcomes[positions])
 
     def split(self, fraction: float, seed: int) -> tuple["Observations", "Observations"]:
         """The rest, and a random `fraction` chosen without looking at the values."""
@@ -72,7 +75,7 @@ class Observations:
 
     def outcome_weights(self) -> tuple[Integers | slice, Integers, Floats]:
         """The observations, whole outcomes and weights that stand for the outcomes."""
-        below = self.outcomes.astype(np.int32)
+        below = self.outcomes.astype(np.int32, copy=False)
         between = np.flatnonzero(self.outcomes != below)
         if len(between) == 0:
             return slice(None), below, np.ones(len(self), np.float32)
@@ -88,14 +91,32 @@ class Observations:
 
     @cached_property
     def _frequencies(self) -> Floats:
-        _, outcomes, weights = self.outcome_weights()
-        return np.bincount(outcomes, weights, self.n_outcomes) / len(self)
+        rows, outcomes, weights = self.outcome_weights()
+        are_whole = isinstance(rows, slice)
+        return np.bincount(outcomes, None if are_whole else weights, self.n_outcomes) / len(self)
+
+    @cached_property
+    def occurring(self) -> Integers:
+        """Zeros and ones, for one, are two outcomes on a scale of many levels."""
+        return np.flatnonzero(self._frequencies)
+
+    def for_every_outcome(self, counts: Floats) -> Floats:
+        """`counts` of the `occurring` outcomes, with zeros for the rest."""
+        if len(counts) == self.n_outcomes:
+            return counts
+        result = np.zeros((self.n_outcomes, *counts.shape[1:]), counts.dtype)
+        result[self.occurring] = counts
+        return result
 
     def blocks(self, axis: int) -> list[Block]:
         """The observations grouped by their value on `axis`. The grouping is kept for reuse."""
         if axis not in self._blocks:
             self._blocks[axis] = self._arrange(axis)
         return self._blocks[axis]
+
+    def arrange(self) -> None:
+        """Make every axis's `blocks` now, each on a thread of its own."""
+        list(in_threads(self.blocks, [i for i in range(len(self.shape)) if i not in self._blocks]))
 
     def partners(
         self, axis: int, block: Block, tables: Sequence[Floats]
@@ -126,14 +147,18 @@ class Observations:
 
     def _arrange(self, axis: int) -> list[Block]:
         positions, outcomes, weights = self.outcome_weights()
-        n_values, k = self.shape[axis], self.n_outcomes
+        n_values, k = self.shape[axis], len(self.occurring)
+        if k < self.n_outcomes:
+            outcomes = (np.cumsum(self._frequencies > 0, dtype=np.int32) - 1)[outcomes]
         is_matrix = len(self.shape) == 2
         partners = self.codes[positions, 1 - axis] if is_matrix else np.arange(len(self))[positions]
-        whole = csr_array(
-            (weights, (self.codes[positions, axis].astype(np.int32) * k + outcomes, partners)),
-            shape=(n_values * k, self.shape[1 - axis] if is_matrix else len(self)),
+        whole = tallied(
+            self.codes[positions, axis].astype(np.int32, copy=False) * k + outcomes,
+            partners.astype(np.int32),
+            weights,
+            (n_values * k, self.shape[1 - axis] if is_matrix else len(self)),
         )
-        work = whole.indptr[::k] + k * np.arange(n_values + 1)
+        work = whole.indptr[::k] + ROW_WORK * k * np.arange(n_values + 1)
         n_blocks = min(MAX_BLOCKS, 2 ** max(0, int(work[-1] // BLOCK_WORK).bit_length() - 1))
         edges = np.searchsorted(work, np.linspace(0, work[-1], n_blocks + 1))
         if not is_matrix:  # A tensor's evidence is held in full, so its blocks must be short.
@@ -142,6 +167,13 @@ class Observations:
             Block(slice(first, last), whole[first * k : last * k])
             for first, last in pairwise(np.unique(edges))
         ]
+
+
+def values_at(levels: Floats, outcomes: Floats | Integers) -> Floats:
+    """The number that each outcome stands for; a fractional one lies between two levels."""
+    if outcomes.dtype.kind in "iu":
+        return levels.take(outcomes)
+    return np.interp(outcomes, np.arange(len(levels)), levels)
 
 
 def split_positions(size: int, fraction: float, seed: int) -> tuple[Integers, Integers]:

@@ -5,11 +5,12 @@ from scipy.sparse import coo_array
 
 from pac_core.arrays import Floats, Integers
 from pac_core.solvers.events import tuple_numbers
-from pac_core.solvers.observations import Observations
+from pac_core.solvers.observations import Observations, values_at
+from pac_core.solvers.threads import in_batches, in_threads
 
 N_DIRECTIONS = 4
 POWER_ITERATIONS = 4
-K_MEANS_ITERATIONS = 3
+K_MEANS_ITERATIONS = 2
 
 # Singular vectors are noisier than means, so they count for less.
 DIRECTION_WEIGHT = 0.5
@@ -24,23 +25,30 @@ MAX_OBSERVATIONS = 2_000_000
 def profiles(data: Observations, loss: Floats, rng: np.random.Generator) -> list[Floats]:
     """For each axis, its values' mean outcomes and the leading singular vectors of the rest."""
     if len(data) > MAX_OBSERVATIONS:
-        data = data.take(np.flatnonzero(rng.random(len(data)) < MAX_OBSERVATIONS / len(data)))
-    levels = np.arange(data.n_outcomes)
-    signal = np.stack(
-        [np.interp(data.outcomes, levels, line) for line in _embedding(data, loss)], 1
-    )
-    columns = list(data.codes.T)
-    means = [_means(codes, n, signal) for codes, n in zip(columns, data.shape, strict=True)]
-    signal -= sum(mean[codes] for mean, codes in zip(means, columns, strict=True))
+        kept = rng.random(len(data), np.float32) < MAX_OBSERVATIONS / len(data)
+        data = data.take(np.flatnonzero(kept))
+    signal = np.stack([values_at(line, data.outcomes) for line in _embedding(data, loss)], 1)
+    axes, rngs = range(len(data.shape)), rng.spawn(len(data.shape))
 
-    result = []
-    for axis, (codes, n) in enumerate(zip(columns, data.shape, strict=True)):
-        partners = columns[:axis] + columns[axis + 1 :]
+    def explain(axis: int) -> tuple[Integers, Floats, Floats]:
+        codes = data.codes[:, axis].astype(np.intp)
+        means = _means(codes, data.shape[axis], signal)
+        return codes, means, means.take(codes, 0)
+
+    columns, means, explained = zip(*in_threads(explain, axes), strict=True)
+    signal -= sum(explained)
+
+    def profile(axis: int) -> Floats:
+        partners = [*columns[:axis], *columns[axis + 1 :]]
         if len(partners) > 1:  # Some patterns show only against all the other axes at once.
             partners.append(tuple_numbers(np.stack(partners, axis=1)))
-        parts = [DIRECTION_WEIGHT * directions(codes, n, other, signal, rng) for other in partners]
-        result.append(np.hstack([means[axis], *parts]))
-    return result
+        parts = (
+            directions(columns[axis], data.shape[axis], other, signal, rngs[axis])
+            for other in partners
+        )
+        return np.hstack([means[axis], *(DIRECTION_WEIGHT * part for part in parts)])
+
+    return list(in_threads(profile, axes))
 
 
 def directions(
@@ -57,7 +65,9 @@ def directions(
     """
     degrees = np.bincount(codes, minlength=n_values) + SHRINKAGE
     partner_degrees = np.bincount(partners) + SHRINKAGE
-    entries = signal / np.sqrt(degrees[codes] * partner_degrees[partners])[:, None]
+    entries = (
+        signal * ((degrees**-0.5).take(codes) * (partner_degrees**-0.5).take(partners))[:, None]
+    )
     width = signal.shape[1]
     columns = partners[:, None].astype(np.int64) * width + np.arange(width)
     matrix = coo_array(
@@ -78,14 +88,23 @@ def k_means(points: Floats, n_clusters: int, rng: np.random.Generator, spread: i
 
     scikit-learn's would cost every job a second to import, and a start needs no convergence.
     """
+    points = points.astype(np.float32)
     centres = points[rng.choice(len(points), n_clusters, replace=False)]
+    table = np.zeros((len(points), n_clusters), np.float32)
+
+    def distances(rows: slice) -> Floats:
+        return (centres**2).sum(axis=1) + points[rows] @ (-2 * centres.T)
+
+    def fill(rows: slice) -> None:
+        remaining = distances(rows)
+        for _ in range(spread):
+            nearest = np.arange(len(remaining)), remaining.argmin(axis=1)
+            table[rows][nearest], remaining[nearest] = 1 / spread, np.inf
+
     for _ in range(K_MEANS_ITERATIONS):
-        distances = ((centres**2).sum(axis=1) - 2 * points @ centres.T).astype(np.float32)
-        centres = _means(distances.argmin(axis=1), n_clusters, points, shrinkage=1e-9)
-    table = np.zeros_like(distances)
-    for _ in range(spread):
-        nearest = np.arange(len(points)), distances.argmin(axis=1)
-        table[nearest], distances[nearest] = 1 / spread, np.inf
+        labels = np.hstack(in_batches(lambda rows: distances(rows).argmin(axis=1), *table.shape))
+        centres = _means(labels, n_clusters, points, shrinkage=1e-9).astype(np.float32)
+    in_batches(fill, *table.shape)
     return table
 
 

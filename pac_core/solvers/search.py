@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import attrgetter
 from typing import Generic, Protocol, TypeVar
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from pac_core.arrays import Floats
 from pac_core.progress import tracked
+from pac_core.solvers.threads import meanwhile
 
 # A stretch of the path divides beta by 16, in half octaves.
 STRETCH = 2.0 ** (-np.arange(9) / 2)
@@ -53,6 +55,17 @@ def follow_path(solve: Solver[FitT], betas: Floats, start: FitT | int) -> Iterat
         yield start
 
 
+def _measured(
+    fits: Iterator[FitT], measure: Callable[[FitT], dict[str, float]]
+) -> Iterator[tuple[FitT, dict[str, float]]]:
+    """Each fit is measured while the next is made."""
+    fit: FitT | None = next(fits)
+    while fit is not None:
+        measures, following = meanwhile(partial(measure, fit)), next(fits, None)
+        yield fit, measures()
+        fit = following
+
+
 def natural_beta(frequencies: Floats, loss: Floats, sample_size: int) -> float:
     """The beta at which the best constant prediction costs one nat for each observation."""
     return 1 / (max(float((frequencies @ loss).min()), loss.max() / sample_size) or 1)
@@ -78,8 +91,8 @@ def choose_beta(
 
     def explore(betas: Floats, start: FitT | int) -> None:
         nonlocal best, least
-        for fit in follow_path(solve, betas, start):
-            path.append({"beta": fit.beta} | measure(fit))
+        for fit, measures in _measured(follow_path(solve, betas, start), measure):
+            path.append({"beta": fit.beta} | measures)
             score = path[-1][criterion]
             margin = abs(score) * (min(0.05, CHANCE_GAIN / n_validation) if n_validation else 1e-6)
             if best is None or score <= least + (margin if fit.beta < best.beta else -margin):

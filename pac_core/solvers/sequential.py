@@ -13,6 +13,7 @@ from scipy.special import xlogy
 
 from pac_core.arrays import Floats, Integers
 from pac_core.solvers.events import Events
+from pac_core.solvers.grouping import stable_order
 
 KNOWN_COUNTS = 2**16
 
@@ -52,7 +53,7 @@ class Partition:
 
 
 def cells_of(codes: Integers, clusters: Sequence[Integers]) -> tuple[Integers, ...]:
-    return tuple(axis[column] for axis, column in zip(clusters, codes.T, strict=True))
+    return tuple(axis.take(column) for axis, column in zip(clusters, codes.T, strict=True))
 
 
 def total_entropy(counts: Floats) -> float:
@@ -67,7 +68,7 @@ class Sequential:
         self.events = events
         self.by_axis = []
         for axis, n in enumerate(events.shape):
-            order = np.argsort(events.codes[:, axis], kind="stable")
+            order = stable_order(events.codes[:, axis])
             starts = np.searchsorted(events.codes[order, axis], np.arange(n + 1))
             others = np.ascontiguousarray(np.delete(events.codes[order], axis, axis=1).T)
             self.by_axis.append((starts, others, events.counts[order]))

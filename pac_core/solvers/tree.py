@@ -66,8 +66,8 @@ def leaves(shape: Shape) -> list[int]:
 
 
 def cell_numbers(clusters: Sequence[Integers], sizes: Sequence[int], n_rows: int) -> Integers:
-    cells = np.zeros(n_rows, np.intp)
-    for column, size in zip(clusters, sizes, strict=True):
+    cells = clusters[0].astype(np.intp) if clusters else np.zeros(n_rows, np.intp)
+    for column, size in zip(clusters[1:], sizes[1:], strict=True):
         cells *= size
         cells += column
     return cells

@@ -13,9 +13,28 @@ def tally(keys: Integers, costs: Floats, n_keys: int) -> Floats:
     """The rows of `costs`, summed by key."""
     totals = np.zeros((n_keys, costs.shape[1]))
     for row in range(len(keys)):
+        key = np.uint64(keys[row])
         for cluster in range(costs.shape[1]):
-            totals[keys[row], cluster] += costs[row, cluster]
+            totals[key, cluster] += costs[row, cluster]
     return totals
+
+
+@compiled
+def count(keys: Integers, outcomes: Integers, weights: Floats, n_keys: int, k: int) -> Floats:
+    """The weight on each (key, outcome)."""
+    counts = np.zeros((n_keys, k))
+    for row in range(len(keys)):
+        counts[np.uint64(keys[row]), np.uint64(outcomes[row])] += weights[row]
+    return counts
+
+
+@compiled
+def total_cost(costs: Floats, table: Integers, inputs: Integers) -> float:
+    """What the rows cost in the clusters that `table` gives their inputs."""
+    total = 0.0
+    for row in range(len(inputs)):
+        total += costs[row, np.uint64(table[np.uint64(inputs[row])])]
+    return total
 
 
 @compiled
@@ -30,10 +49,11 @@ def pass_down(
 ) -> Floats:
     """Each row's cost in the cells `firsts[row] + steps`: `own` there, and `costs` further up."""
     result = np.empty((len(firsts), len(steps)))
-    for row in range(len(firsts)):
-        for cluster in range(len(steps)):
-            cell = firsts[row] + steps[cluster]
-            result[row, cluster] = costs[row, table[cell]] + weights[row] * own[cell, outcomes[row]]
+    for cluster in range(len(steps)):
+        for row in range(len(firsts)):
+            cell, outcome = np.uint64(firsts[row] + steps[cluster]), np.uint64(outcomes[row])
+            above = costs[row, np.uint64(table[cell])]
+            result[row, cluster] = above + weights[row] * own[cell, outcome]
     return result
 
 

@@ -38,7 +38,7 @@ class Branch:
     @cached_property
     def clusters(self) -> Integers:
         """The upward message."""
-        return self.table[self.inputs]
+        return self.table.take(self.inputs)
 
     @cached_property
     def n_used(self) -> int:
@@ -144,16 +144,14 @@ class Problem:
 
     def value(self, branch: Branch, message: Message) -> float:
         """The objective with this branch in the message's place, up to a constant."""
-        costs = message.costs
-        total = branch.cost + costs.ravel()[branch.clusters + self._rows * costs.shape[1]].sum()
+        total = branch.cost + tree_kernels.total_cost(message.costs, branch.table, branch.inputs)
         if message.predicts:
             total += code_length(self.count(branch.inputs, len(branch.table)) + self.smoothing)
         return float(total)
 
     def count(self, keys: Integers, n_keys: int) -> Floats:
         """The stakes on each (key, outcome)."""
-        k = self.n_outcomes
-        return np.bincount(keys * k + self.labels, self.stakes, n_keys * k).reshape(n_keys, k)
+        return tree_kernels.count(keys, self.labels, self.stakes, int(n_keys), int(self.n_outcomes))
 
     def down(self, branch: Branch, position: int, message: Message) -> Message:
         """The message to one child, with every other table and estimate held as it is.
@@ -190,10 +188,6 @@ class Problem:
         if branch.column is not None:
             return math.log(4 * len(self.names))  # Its column, its place in the shape, its bins.
         return sum(child.cost for child in branch.children if child.n_used > 1)
-
-    @cached_property
-    def _rows(self) -> Integers:
-        return np.arange(len(self.codes))
 
     def _priced(
         self,

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
-from operator import attrgetter
 
 import numpy as np
 from scipy.special import rel_entr
@@ -137,15 +136,20 @@ class Grower:
         """Grow `root`. Then in each round cut off a random subtree, regrow, and keep the better."""
         rng = np.random.default_rng(seed)
         best = self._grown(root or _as_root(self.problem, []))
+        tried: set[tuple[int, ...]] = set()  # The same cut of the same tree would grow back alike.
         for _ in tracked(range(n_rounds), "Searching shapes"):
-            if not best.root.children:
+            places = list(_subtrees(best.root))
+            if len(tried) == len(places):
                 break
-            places = [(path, branch) for path, branch, _ in self._places(best.root) if path]
             path, cut = places[rng.integers(len(places))]
+            if path in tried:
+                continue
+            tried.add(path)
             commonest = np.full_like(cut.table, np.bincount(cut.clusters).argmax())
             stump = self.problem.with_table(cut, commonest, cut.n_clusters)
             rival = self._grown(self._replaced(best.root, path, stump), barred=cut.columns)
-            best = min(best, rival, key=attrgetter("objective"))
+            if rival.objective < best.objective - 1e-6:
+                best, tried = rival, set()
         return best
 
     def _grown(self, root: Branch, barred: frozenset[int] = frozenset()) -> Descent:
@@ -243,6 +247,13 @@ class Grower:
         ]
         scored.sort(key=lambda item: item[0])
         return [problem.join(pair) for score, *pair in scored[:BEST_PAIRS] if score < -CELL_PRICE]
+
+
+def _subtrees(branch: Branch) -> Iterator[tuple[tuple[int, ...], Branch]]:
+    """Every branch below this one, with the positions that lead to it."""
+    for position, child in enumerate(branch.children):
+        yield (position,), child
+        yield from (((position, *path), below) for path, below in _subtrees(child))
 
 
 def _as_root(problem: Problem, children: Sequence[Branch]) -> Branch:

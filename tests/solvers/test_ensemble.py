@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from pac_core.estimators.ensemble_components import arrange_components
 from pac_core.progress import tracking
+from pac_core.solvers import ensemble_sampler
 from pac_core.solvers.ensemble_model import score_limits, user_thresholds, whole_outcomes
 from pac_core.solvers.ensemble_newcomers import _truncated_shift
 from pac_core.solvers.ensemble_priors import ClusterPrior, habits
@@ -38,6 +39,7 @@ def test_component_draws_follow_the_exact_posterior(rng):
     logits = axis.cluster_prior.logits[0]
     logits[0] = [1.0, 0.0, -0.5, 0.3]
     means = axis.offset_prior.means = np.array([0.3, -0.2, 0.0, 0.5], np.float32)
+    axis.deviations = -means
     axis.offset_prior.precision, cell_precision = 2.0, 0.8
 
     chances, fits = [], []
@@ -51,17 +53,32 @@ def test_component_draws_follow_the_exact_posterior(rng):
         fits.append(means[users] + signal @ np.linalg.solve(total, scores - means[users]))
     chances = np.array(chances) / sum(chances)
 
-    cells, residuals, drawn, fitted = np.zeros((2, 2), np.float32), scores.copy(), [], []
+    cells, residuals, drawn, fitted = np.zeros((1, 2, 2), np.float32), scores.copy(), [], []
     for _ in range(15_000):
-        axis.draw_component(0, cells, cell_precision, item_labels, weights, residuals)
+        axis.draw_components(
+            cells, np.array([cell_precision]), item_labels[None], weights, residuals
+        )
         drawn.append(axis.labels[0] @ [8, 4, 2, 1])
         fitted.append(scores - residuals)
     assert np.bincount(drawn, minlength=16) / len(drawn) == pytest.approx(chances, abs=0.02)
     assert np.mean(fitted, axis=0) == pytest.approx(chances @ fits, abs=0.03)
 
 
-def test_the_running_scores_are_the_sum_of_the_parts(data):
-    chain = Chain(data, 3, (3, 2), seed=0)
+def test_sharing_a_pass_between_components_changes_no_draw(data, monkeypatch):
+    def swept():
+        chain = Chain(data, 5, (3, 2), seed=0)
+        for _ in range(3):
+            chain.sweep()
+        return chain.scores
+
+    shared = swept()
+    monkeypatch.setattr(ensemble_sampler, "MAX_JOINT_LABELS", 0)
+    assert shared == pytest.approx(swept(), abs=1e-3)
+
+
+@pytest.mark.parametrize("sizes", [(3, 2), (1, 9)])
+def test_the_running_scores_are_the_sum_of_the_parts(data, sizes):
+    chain = Chain(data, 3, sizes, seed=0)
     for _ in range(5):
         chain.sweep()
     users, items = chain.users, chain.items
