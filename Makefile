@@ -3,7 +3,7 @@ CORES ?= all
 VENV ?= .venv
 BIN = $(VENV)/bin
 SNAKEMAKE = $(BIN)/snakemake --cores $(CORES) $(FLAGS)
-PIP_INSTALL = $(BIN)/python -m pip install --quiet --no-compile --constraint requirements.txt
+PIP_INSTALL = $(BIN)/python -m pip install --quiet --constraint requirements.txt
 
 .PHONY: demo demo-everything thesis everything report compare reference install test test-system lint format benchmark
 

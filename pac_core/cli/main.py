@@ -1,7 +1,5 @@
 """The commands and their options. The work is imported only when it runs, so --help is instant."""
 
-import atexit
-import gc
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -11,6 +9,8 @@ from types import SimpleNamespace
 from typing import Any
 
 import click
+
+from pac_core.process import collect_garbage_rarely
 
 MODELS = {
     "regressor": "CoClusterRegressor",
@@ -246,9 +246,8 @@ def _run(module: str, action: str, options: dict[str, Any]) -> None:
 def main(arguments: list[str] | None = None) -> int:
     """Run a command. Bad input ends in one line on standard error, and a non-zero status."""
 
-    if arguments is None:  # The process is ours, and searching its imports for garbage is slow.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+    if arguments is None:
+        collect_garbage_rarely()
 
     @cache  # Each thing is said once.
     def say(kind: str, message: str) -> None:

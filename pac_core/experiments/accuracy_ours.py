@@ -10,12 +10,12 @@ from pac_core.arrays import Floats, Integers
 from pac_core.estimators.cocluster import CoClusterRegressor
 from pac_core.estimators.ensemble import CoClusterEnsemble
 from pac_core.estimators.vocabulary import UnknownIdWarning
-from pac_core.experiments.accuracy_fits import Method, Predictor, as_distribution, ratings_of
-from pac_core.solvers.observations import Observations
+from pac_core.experiments.accuracy_fits import Method, Predictor, as_distribution
+from pac_core.solvers.observations import Observations, values_at
 
 
 def _estimator(kind: Any, data: Observations, levels: Floats, **settings: Any) -> Predictor:
-    model = kind(**settings).fit(data.codes, ratings_of(data, levels))
+    model = kind(**settings).fit(data.codes, values_at(levels, data.outcomes))
 
     def predict(codes: Integers) -> Floats:
         with warnings.catch_warnings(action="ignore", category=UnknownIdWarning):

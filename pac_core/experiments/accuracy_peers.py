@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from pac_core.arrays import Floats, Integers
-from pac_core.experiments.accuracy_fits import Method, Predictor, as_distribution, ratings_of
-from pac_core.solvers.observations import Observations
+from pac_core.experiments.accuracy_fits import Method, Predictor, as_distribution
+from pac_core.solvers.observations import Observations, values_at
 
 MMSBM_RUNS = 5
 
@@ -17,7 +17,7 @@ MMSBM_RUNS = 5
 def _surprise(name: str, data: Observations, levels: Floats, **settings: Any) -> Predictor:
     import surprise
 
-    table = pd.DataFrame(data.codes).assign(rating=ratings_of(data, levels))
+    table = pd.DataFrame(data.codes).assign(rating=values_at(levels, data.outcomes))
     reader = surprise.Reader(rating_scale=(levels[0], levels[-1]))
     model = getattr(surprise, name)(**settings)
     model.fit(surprise.Dataset.load_from_df(table, reader).build_full_trainset())

@@ -20,6 +20,9 @@ NEGLIGIBLE_NATS = 12.0
 # The series of exp(-gap / 16), highest power first.
 SERIES = tuple(np.float32((-1 / 16) ** n / math.factorial(n)) for n in reversed(range(10)))
 
+# Callers leave out the first argument of a function made by this.
+_instructions: Any = intrinsic(prefer_literal=True)
+
 
 @inlined
 def weight_of(gap: np.float32) -> np.float32:
@@ -54,7 +57,7 @@ def sum_rows(total: Floats, matrix: Floats, rows: Integers, weights: Floats) -> 
         _sum_spans(1, 0, width - 1, arrays)
 
 
-@intrinsic(prefer_literal=True)
+@_instructions
 def _sum_spans(
     _: Any, lanes: Any, first: Any, second: Any, arrays: Any
 ) -> tuple[Any, Callable[..., None]]:

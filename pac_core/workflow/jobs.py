@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pac_core.files import atomic, naming_damage
+from pac_core.process import collect_garbage_rarely
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def log_to(path: str) -> None:
-    """Send this job's warnings and errors to its log."""
+    """Begin a job, whose warnings and errors go to its log."""
+    collect_garbage_rarely()
     sys.stderr = Path(path).open("w", buffering=1, encoding="utf-8")  # noqa: SIM115
 
 

@@ -211,12 +211,13 @@ def test_the_certificate_covers_what_predict_returns():
         assert model.certificate().bound == factor * model.certificate(gibbs=True).bound
 
 
-def test_setting_data_aside_or_choosing_by_the_bound_tightens_it(model):
-    for parameters in {"beta": "bound"}, {"certify": "holdout"}, {"certify": "learned_prior"}:
-        assert (
-            CoClusterRegressor(**parameters).fit(X, Y).certificate().bound
-            < model.certificate().bound
-        )
+def test_setting_data_aside_or_choosing_by_the_bound_tightens_it():
+    def bound(**parameters):
+        models = (CoClusterRegressor(random_state=seed, **parameters) for seed in range(4))
+        return np.mean([model.fit(X, Y).certificate().bound for model in models])
+
+    others = bound(beta="bound"), bound(certify="holdout"), bound(certify="learned_prior")
+    assert max(others) < bound() - 0.02
 
 
 def test_held_out_rows_do_not_shape_the_model():
