@@ -3,8 +3,11 @@
 Each imports only what it needs, so that as a command it pays its own start-up and no more.
 """
 
+import heapq
+import pickle
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,18 +27,29 @@ def surprise_model(
     return lambda: getattr(surprise, name)(random_state=0, **parameters).fit(trainset)
 
 
-def surprise_predictions(model: Any, X: pd.DataFrame) -> np.ndarray:
+def surprise_predict(model: Any, X: pd.DataFrame) -> np.ndarray:
     return np.array([model.predict(user, item).est for user, item in X.to_numpy().tolist()])
+
+
+def surprise_recommend(model: Any, users: list[int]) -> pd.DataFrame:
+    """Each user's ten best items among those that they have not rated."""
+    known, rows = model.trainset, []
+    items = {item: known.to_raw_iid(item) for item in known.all_items()}
+    for user in users:
+        unrated = items.keys() - {item for item, _ in known.ur[known.to_inner_uid(user)]}
+        scores = ((model.predict(user, items[item]).est, items[item], user) for item in unrated)
+        rows += heapq.nlargest(10, scores)
+    return pd.DataFrame(rows, columns=["score", "item", "user"])
 
 
 def coclustering(table: pd.DataFrame) -> Predictor:
     model = surprise_model(table)()
-    return lambda X: surprise_predictions(model, X)
+    return lambda X: surprise_predict(model, X)
 
 
 def svd(table: pd.DataFrame) -> Predictor:
     model = surprise_model(table, "SVD", n_epochs=60, lr_all=0.01, reg_all=0.1)()
-    return lambda X: surprise_predictions(model, X)
+    return lambda X: surprise_predict(model, X)
 
 
 def logistic_regression(table: pd.DataFrame) -> Predictor:
@@ -112,5 +126,19 @@ def louvain(table: pd.DataFrame) -> Predictor:
     return lambda _: labels
 
 
+def main(name: str, file: str, *options: str) -> None:
+    """Fit the peer `name` to a CSV file, or use a Surprise model that a benchmark saved."""
+    if name not in ("predict", "recommend"):
+        globals()[name](pd.read_csv(file))
+        return
+    model = pickle.loads(Path(file).read_bytes())
+    if name == "predict":
+        table = pd.read_csv(options[0])
+        table["prediction"] = surprise_predict(model, table)
+    else:
+        table = surprise_recommend(model, [int(user.removeprefix("--user=")) for user in options])
+    table.to_csv(sys.stdout, index=False)
+
+
 if __name__ == "__main__":
-    globals()[sys.argv[1]](pd.read_csv(sys.argv[2]))
+    main(*sys.argv[1:])

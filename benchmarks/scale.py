@@ -1,9 +1,8 @@
 """Time and memory against size, and on one and two threads. Each fit has a process of its own."""
 
-import hashlib
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 
 import pac_core
 from benchmarks import inputs
+from benchmarks.measuring import clocked, race
 from pac_core.data.datasets import encode, load
 from pac_core.experiments.timing import peak_megabytes
 from pac_core.losses import loss_matrix
@@ -25,17 +25,12 @@ SWEEPS = 10
 
 def scale(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
     for size in [10**5, 10**6] + [10**7, 25 * 10**6] * (not quick):
-        one, two = (alone(_default_fit, size, threads) for threads in (1, 2))
-        sweep_one, sweep_two = alone(_sweep_seconds, size)
+        fit = alone(_default_fit, size)
         yield {
             "generated input": f"{size:,} ratings",
-            "fit (s)": one["seconds"],
-            "peak memory (GB)": one["memory"],
-            "sweep at 32x32 (ns a rating)": 1e9 * sweep_one / size,
-            "two threads, sweep": sweep_one / sweep_two,
-            "two threads, fit": one["seconds"] / two["seconds"],
-            "identical": one["digest"] == two["digest"],
-        }
+            "fit (s)": fit["seconds"],
+            "peak memory (GB)": fit["memory"],
+        } | alone(_on_two_threads, size)
     for size in [10**5, 3 * 10**5] + [10**6] * (not quick):
         fit = alone(_graph_fit, size)
         yield {
@@ -62,35 +57,41 @@ def alone(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _measured(fit: Callable[[], Any]) -> dict[str, Any]:
-    start = time.perf_counter()
-    fit()
-    return {"seconds": time.perf_counter() - start, "memory": peak_megabytes() * 2**20 / 1e9}
+    return {"seconds": clocked(fit).seconds, "memory": peak_megabytes() * 2**20 / 1e9}
 
 
-def _default_fit(size: int, threads: int) -> dict[str, Any]:
-    table, model = inputs.ratings(size), pac_core.CoClusterRegressor(n_jobs=threads)
+def _default_fit(size: int) -> dict[str, Any]:
+    """Two threads need the most memory."""
+    table, model = inputs.ratings(size), pac_core.CoClusterRegressor(n_jobs=2)
     X, y = table[["user", "item"]], table.target
     model.fit(X[:100], y[:100])
-    result = _measured(lambda: model.fit(X, y))
-    return result | {
-        "digest": hashlib.sha256(
-            b"".join(part.tobytes() for part in model.grid_.tables)
-        ).hexdigest()
-    }
+    return _measured(lambda: model.fit(X, y))
 
 
-def _sweep_seconds(size: int) -> list[float]:
-    data, levels = encode(inputs.ratings(size), numeric=True)
+def _on_two_threads(size: int) -> dict[str, Any]:
+    table = inputs.ratings(size)
+    data, levels = encode(table, numeric=True)
     loss = loss_matrix("absolute", levels)
     start = informed_start(data, (32, 32), loss, 1, seed=0)
     descend(data, start, Settings(loss, 1, max_sweeps=1))
-    seconds = []
-    for threads in (1, 2):
+
+    def sweeps(threads: int) -> int:
         with using_threads(threads):
-            began = time.perf_counter()
-            fit = descend(data, start, Settings(loss, 1, tol=0, max_sweeps=SWEEPS))
-            seconds.append((time.perf_counter() - began) / len(fit.history))
-    return seconds
+            return len(descend(data, start, Settings(loss, 1, tol=0, max_sweeps=SWEEPS)).history)
+
+    def fit(threads: int) -> list[Any]:
+        model = pac_core.CoClusterRegressor(n_jobs=threads)
+        grid = model.fit(table[["user", "item"]], table.target).grid_
+        return [*grid.tables, grid.labels]
+
+    sweep_one, sweep_two = race([partial(sweeps, 1), partial(sweeps, 2)], 10)
+    one, two = race([partial(fit, 1), partial(fit, 2)], 10)
+    return {
+        "sweep at 32x32 (ns a rating)": 1e9 * sweep_one.seconds / sweep_one.result / size,
+        "two threads, sweep": sweep_one.seconds / sweep_two.seconds,
+        "two threads, fit": one.seconds / two.seconds,
+        "identical": all(map(np.array_equal, one.result, two.result)),
+    }
 
 
 def _graph_fit(size: int) -> dict[str, Any]:

@@ -2,10 +2,7 @@
 
 import os
 import runpy
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
@@ -18,6 +15,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from benchmarks.measuring import CHECKOUT, clocked, run_python
 from pac_core.data.datasets import built_in_split
 from pac_core.data.split import Split
 from pac_core.experiments.timing import timed
@@ -27,7 +25,6 @@ from pac_core.solvers.settings import Settings
 from pac_core.solvers.starts import random_start
 from pac_core.workflow.settings import parse_size
 
-CHECKOUT = Path(__file__).parents[1]
 CORES = 2
 
 
@@ -46,19 +43,10 @@ def thesis(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
             "mean of that ratio": (rows.our_objective / rows.their_objective).mean(),
         }
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "snakemake", "--snakefile", str(CHECKOUT / "Snakefile")]
-        command += [
-            "--directory",
-            folder,
-            "--cores",
-            str(CORES),
-            "--config",
-            f"splits={len(splits)}",
-        ]
-        environment = os.environ | {"PAC_CORE_DATA": str(data), "NUMBA_CACHE_DIR": folder}
-        start = time.perf_counter()
-        subprocess.run(command, env=environment, check=True, capture_output=True)
-        seconds = time.perf_counter() - start
+        command = ["-m", "snakemake", "--snakefile", str(CHECKOUT / "Snakefile")]
+        command += ["--cores", str(CORES), "--config", f"splits={len(splits)}"]
+        variables = {"PAC_CORE_DATA": str(data), "NUMBA_CACHE_DIR": folder}
+        seconds = clocked(lambda: run_python(command, folder, **variables)).seconds
     yield _row(
         "clean workflow with compilation, against the baseline's fits alone, wall time",
         seconds,

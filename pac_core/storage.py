@@ -51,7 +51,7 @@ def save(model: Certified, path: str | Path) -> None:
     parameters = model.get_params()
     if isinstance(parameters.get("random_state"), np.random.RandomState | np.random.Generator):
         parameters["random_state"] = None
-    fitted = {key: value for key, value in vars(model).items() if key.endswith("_")}
+    fitted = {key: value for key, value in sorted(vars(model).items()) if key.endswith("_")}
     content = {"estimator": name, "parameters": parameters, "fitted": fitted}
     archive.write(path, {"format": FORMAT, "version": VERSION}, content)
 

@@ -113,8 +113,8 @@ def _worthwhile_groups(graph: Graph, table: Floats, masses: Floats, costs: Float
     m = table.shape[1]
     by_end = np.concatenate([costs.mT, costs], axis=1) if graph.directed else costs + costs.mT
     partner = merging.nearest_clusters([by_end])[0]
-    alone, together = merging.information_shares(table, masses, partner)
-    savings = alone + alone[partner] - together + merging.cluster_price(len(table))
+    savings = merging.most_information_saved(masses, partner) + merging.cluster_price(len(table))
+    savings -= merging.overlaps(table, np.arange(m), partner)
 
     groups, taken, costs = np.arange(m), np.zeros(m, bool), costs.copy()
     for cluster in np.argsort(-savings, kind="stable"):

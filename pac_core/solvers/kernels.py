@@ -42,7 +42,7 @@ def gather(
         if len(support) == 0:
             sum_rows(total, table, partners[first:last], weights[first:last])
             continue
-        total[:] = 0
+        total.fill(0)
         for i in range(first, last):
             partner, weight = partners[i], weights[i]
             if support_sizes[partner] * SPARSE_RATIO < width:
@@ -70,7 +70,7 @@ def assign(row: Floats, bits: Integers, prior_penalties: Floats, hard: bool) -> 
         best = 0
         while bits[best] != least_bits:
             best += 1
-        row[:] = 0
+        row.fill(0)
         row[best] = 1
         return 0.0
     total = mean_gap = np.float32(0)

@@ -44,13 +44,14 @@ def worthwhile_pairs(table: Floats, masses: Floats, costs: Sequence[Floats]) -> 
     """
     n_values, n_clusters = table.shape
     partner, apart = nearest_clusters(costs)
-    alone, together = information_shares(table, masses, partner)
-    apart += alone
+    savings = apart + apart[partner] + cluster_price(n_values)
     for part in costs:
-        together += paid_labels(part.astype(float) + part[:, :, partner], 1 / len(part))[1].sum(
-            axis=0
-        )
-    savings = apart + apart[partner] + cluster_price(n_values) - together
+        together = paid_labels(part.astype(float) + part[:, :, partner], 1 / len(part))[1]
+        savings -= together.sum(axis=0)
+    savings += most_information_saved(masses, partner)
+    # Only a pair that may yet pay needs a pass over the table.
+    hopeful = np.flatnonzero(savings > 0)
+    savings[hopeful] -= overlaps(table, hopeful, partner[hopeful])
 
     groups = np.arange(n_clusters)
     taken = np.zeros(n_clusters, bool)
@@ -75,15 +76,20 @@ def occupied(masses: Floats) -> Integers:
     return np.where(masses > 0, np.cumsum(masses > 0) - 1, -1)
 
 
-def information_shares(table: Floats, masses: Floats, partner: Integers) -> tuple[Floats, Floats]:
-    """Each cluster's part of n I(X; C) alone, and merged with its `partner`."""
+def most_information_saved(masses: Floats, partner: Integers) -> Floats:
+    """What each merger takes off n I(X; C) if no value is in both clusters; see `overlaps`."""
+    own = masses * np.log(masses)
+    return (masses + masses[partner]) * np.log(masses + masses[partner]) - own - own[partner]
 
-    def both(rows: Floats) -> Floats:
-        return np.stack([_q_log_q(rows), _q_log_q(rows + rows.take(partner, 1))])
 
-    masses = np.stack([masses, masses + masses[partner]])
-    alone, together = _summed(both, table) - masses * np.log(masses / len(table))
-    return alone, together
+def overlaps(table: Floats, firsts: Integers, seconds: Integers) -> Floats:
+    """The entropy that the rows lose when each of these pairs of clusters merges."""
+
+    def lost(rows: Floats) -> Floats:
+        first, second = rows.take(firsts, 1), rows.take(seconds, 1)
+        return _q_log_q(first + second) - _q_log_q(first) - _q_log_q(second)
+
+    return _summed(lost, table) if len(firsts) else np.zeros(0)
 
 
 def entropy(table: Floats) -> float:

@@ -1,3 +1,5 @@
+from functools import reduce
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,9 +9,9 @@ from scipy.special import rel_entr, softmax
 from pac_core.estimators.attributes import LOG_LOSS
 from pac_core.information import information
 from pac_core.losses import loss_matrix
-from pac_core.solvers import observations
+from pac_core.solvers import merging, observations
 from pac_core.solvers.descent import Side, descend
-from pac_core.solvers.model import Grid
+from pac_core.solvers.model import Grid, cell_counts
 from pac_core.solvers.observations import Observations
 from pac_core.solvers.settings import Settings
 from pac_core.solvers.starts import informed_start, random_start
@@ -86,8 +88,8 @@ def test_sparse_and_dense_products_agree_with_the_reference(beta, hard):
     data = sample((300, 200), 3000, 0)
     rng = np.random.default_rng(0)
     settings = Settings(rng.random((4, 4)), beta, hard=hard, max_sweeps=2)
-    tables = tuple(np.eye(40)[rng.permutation(n) % 40] for n in data.shape)
-    start = Grid(tables, np.moveaxis(rng.dirichlet([0.3] * 4, (40, 40)), -1, 0))
+    tables = tuple(np.eye(70)[rng.permutation(n) % 70] for n in data.shape)
+    start = Grid(tables, np.moveaxis(rng.dirichlet([0.3] * 4, (70, 70)), -1, 0))
     found, expected = descend(data, start, settings).grid, dense_sweeps(data, start, settings, 2)
     assert np.abs(found.distribution(data.codes) - expected.distribution(data.codes)).mean() < 2e-3
 
@@ -157,3 +159,42 @@ def test_blocks_and_threads_change_nothing(monkeypatch, shape):
 def test_codes_outside_the_shape_never_reach_the_kernel():
     with pytest.raises(ValueError, match="outside"):
         Observations(np.array([[0, 2]]), np.array([0]), (1, 2), 2)
+
+
+def test_a_fit_carries_its_cell_counts():
+    data, loss = sample((25, 20), 600, 0), loss_matrix("absolute", range(4))
+    fit = descend(data, random_start(data, (12, 12), 0), Settings(loss, 0.5))
+    assert fit.grid.n_clusters != (12, 12)
+    assert fit.counts == pytest.approx(cell_counts(data, fit.grid.tables), abs=1e-3)
+
+
+def test_outcomes_that_never_occur_change_nothing():
+    data = sample((12, 10), 400, 0)
+    data = Observations(data.codes, 3 * (data.outcomes % 2), data.shape, 4)
+    settings = Settings(loss_matrix("quadratic", range(4)), 0.2, tol=0, max_sweeps=2)
+    start = informed_start(data, (4, 3), settings.loss, 0.2, 0)
+    found, expected = descend(data, start, settings).grid, dense_sweeps(data, start, settings, 2)
+    assert found.labels == pytest.approx(expected.labels, abs=2e-3)
+
+
+def test_a_merger_saves_the_information_that_it_should():
+    table = np.random.default_rng(0).dirichlet([0.3] * 4, 50)
+    partner = np.array([2, 0, 3, 1])
+    saved = merging.most_information_saved(table.sum(axis=0), partner)
+    saved -= merging.overlaps(table, np.arange(4), partner)
+    merged = (table @ np.eye(4)[np.where(np.arange(4) == c, partner, range(4))] for c in range(4))
+    assert saved == pytest.approx([information(table) - information(one) for one in merged])
+
+
+@pytest.mark.parametrize("sizes", [(3,), (3, 4), (2, 3, 4)])
+def test_predictions_match_the_formula(sizes):
+    rng, levels = np.random.default_rng(0), np.array([1.0, 2.0, 7.0])
+    tables = tuple(rng.dirichlet([1] * m, 6) for m in sizes)
+    grid = Grid(tables, np.moveaxis(rng.dirichlet([1] * 3, sizes), -1, 0))
+    codes = rng.integers(-1, 5, size=(40, len(sizes)))
+    expected = []
+    for row in codes:
+        cells = reduce(np.multiply.outer, [table[x] for table, x in zip(tables, row, strict=True)])
+        expected.append([(cells * layer).sum() for layer in grid.labels])
+    assert grid.distribution(codes) == pytest.approx(np.array(expected))
+    assert grid.means(codes, levels) == pytest.approx(expected @ levels)

@@ -1,4 +1,5 @@
 # Two rules for experiments to inherit from; docs/workflow.md shows how.
+# Their scripts have full paths, as an heir would look for a relative one beside its own file.
 
 
 rule run_trial:
@@ -12,7 +13,7 @@ rule run_trial:
         call=None,
         code=digest("run_trial.py"),
     script:
-        "../scripts/run_trial.py"
+        f"{PROJECT}/workflow/scripts/run_trial.py"
 
 
 rule summarise:
@@ -26,4 +27,4 @@ rule summarise:
         call=None,
         code=digest("summarise.py"),
     script:
-        "../scripts/summarise.py"
+        f"{PROJECT}/workflow/scripts/summarise.py"
