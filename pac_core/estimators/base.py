@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -20,7 +19,7 @@ from pac_core.estimators import inputs
 from pac_core.estimators.targets import Target
 from pac_core.estimators.vocabulary import UNKNOWN, flag_unknown, learn_ids, look_up
 from pac_core.solvers.observations import Observations, split_positions
-from pac_core.solvers.threads import side_by_side, using_threads
+from pac_core.solvers.threads import using_threads
 
 
 class Certified(BaseEstimator):
@@ -196,15 +195,10 @@ class IdPredictor(Certified, ABC):
 
     def _learn(self, table: pd.DataFrame, y: np.ndarray) -> Observations:
         """Set `ids_` and `target_` from these rows alone, and encode them."""
-
-        def learn_target() -> Floats | Integers:
-            self.target_ = self._make_target(y)
-            return self.target_.outcomes(y)
-
-        columns = (partial(learn_ids, column) for _, column in table.items())
-        outcomes, *learnt = side_by_side(learn_target, *columns)
-        self.ids_ = [ids for _, ids in learnt]
-        return self._observations(np.stack([codes for codes, _ in learnt], axis=1), outcomes)
+        self.target_ = self._make_target(y)
+        codes, ids = zip(*(learn_ids(column) for _, column in table.items()), strict=True)
+        self.ids_ = list(ids)
+        return self._observations(np.stack(codes, axis=1), self.target_.outcomes(y))
 
     def _observations(self, codes: Integers, outcomes: Floats | Integers) -> Observations:
         return Observations(codes, outcomes, tuple(map(len, self.ids_)), len(self.target_.levels))

@@ -46,7 +46,7 @@ def worthwhile_pairs(table: Floats, masses: Floats, costs: Sequence[Floats]) -> 
     partner, apart = nearest_clusters(costs)
     savings = apart + apart[partner] + cluster_price(n_values)
     for part in costs:
-        together = paid_labels(part.astype(float) + part[:, :, partner], 1 / len(part))[1]
+        together = paid_labels(part.astype(float) + part.take(partner, 2), 1 / len(part))[1]
         savings -= together.sum(axis=0)
     savings += most_information_saved(masses, partner)
     # Only a pair that may yet pay needs a pass over the table.
@@ -55,9 +55,9 @@ def worthwhile_pairs(table: Floats, masses: Floats, costs: Sequence[Floats]) -> 
 
     groups = np.arange(n_clusters)
     taken = np.zeros(n_clusters, bool)
-    for cluster in np.argsort(-savings, kind="stable"):
+    for cluster in np.argsort(-savings, kind="stable")[: np.count_nonzero(savings > 0)]:
         pair = [cluster, partner[cluster]]
-        if savings[cluster] > 0 and not taken[pair].any():
+        if not taken[pair].any():
             groups[cluster], taken[pair] = partner[cluster], True
     return np.unique(groups, return_inverse=True)[1]
 

@@ -61,23 +61,32 @@ def directions(
 ) -> Floats:
     """Each value's coordinates, in the signal's units, on the leading singular vectors.
 
-    The matrix has `signal[i]` at (codes[i], partners[i]), scaled down by both ends' degrees.
+    The matrix has a layer for each column of `signal`, with `signal[i]` at
+    (codes[i], partners[i]), scaled down by both ends' degrees.
     """
     degrees = np.bincount(codes, minlength=n_values) + SHRINKAGE
-    partner_degrees = np.bincount(partners) + SHRINKAGE
-    entries = (
-        signal * ((degrees**-0.5).take(codes) * (partner_degrees**-0.5).take(partners))[:, None]
+    # The degrees scale the thin factors, which is less work than scaling every entry.
+    scales = (degrees**-0.5)[:, None].astype(np.float32)
+    partner_scales = ((np.bincount(partners) + SHRINKAGE) ** -0.5)[:, None].astype(np.float32)
+    shape, ends = (
+        (n_values, len(partner_scales)),
+        (codes.astype(np.int32), partners.astype(np.int32)),
     )
-    width = signal.shape[1]
-    columns = partners[:, None].astype(np.int64) * width + np.arange(width)
-    matrix = coo_array(
-        (entries.ravel(), (np.repeat(codes, width), columns.ravel())),
-        shape=(n_values, len(partner_degrees) * width),
-    )
-    basis = rng.standard_normal((n_values, n_directions + 4))
+    layers = [coo_array((layer.astype(np.float32), ends), shape=shape) for layer in signal.T]
+    transposes = [layer.T for layer in layers]
+
+    def project(basis: Floats) -> list[Floats]:
+        return [
+            partner_scales * (layer @ (scales * basis)).reshape(shape[1], -1)
+            for layer in transposes
+        ]
+
+    basis = rng.standard_normal((n_values, n_directions + 4), np.float32)
     for _ in range(POWER_ITERATIONS):
-        basis = np.linalg.qr((matrix @ (matrix.T @ basis)).reshape(n_values, -1))[0]
-    projected = (matrix.T @ basis).reshape(-1, basis.shape[1])
+        parts = zip(layers, project(basis), strict=True)
+        image = sum(layer @ (partner_scales * part) for layer, part in parts)
+        basis = np.linalg.qr(scales * np.reshape(image, (n_values, -1)))[0]
+    projected = np.vstack(project(basis), dtype=float)
     variances, rotation = np.linalg.eigh(projected.T @ projected)
     leading = (basis @ rotation * np.sqrt(np.abs(variances)))[:, -n_directions:]
     return leading * np.sqrt(len(codes) / degrees)[:, None]

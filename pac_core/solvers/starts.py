@@ -9,7 +9,7 @@ from pac_core.solvers.labels import paid_labels, weigh
 from pac_core.solvers.model import Grid, cell_counts
 from pac_core.solvers.observations import Observations
 from pac_core.solvers.profiles import k_means, profiles
-from pac_core.solvers.threads import meanwhile, single_threaded
+from pac_core.solvers.threads import single_threaded
 
 DEFAULT_CLUSTERS = 64
 DEFAULT_CELLS = 4096
@@ -73,11 +73,10 @@ def informed_start(
     """Group values whose outcomes look alike, and label the cells from their data."""
     rng = np.random.default_rng(seed)
     sizes = usable_sizes(data.shape, n_clusters)
-    arranged = meanwhile(data.arrange)
     tables = tuple(
         k_means(points, m, rng, int(np.clip(m // 12, 1, MOST_SPREAD)))
         for points, m in zip(profiles(data, loss, rng), sizes, strict=True)
     )
-    arranged()
+    data.arrange()
     costs = weigh(beta * loss.T, cell_counts(data, tables))
     return Grid(tables, paid_labels(costs, 1 / data.n_outcomes)[0])

@@ -96,10 +96,6 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
     return [results[place] for place in range(len(results))]
 
 
-def side_by_side(*tasks: Callable[[], Any]) -> list[Any]:
-    return list(in_threads(lambda task: task(), tasks))
-
-
 def in_batches(function: Callable[[slice], Result], n_rows: int, width: int) -> list[Result]:
     """`function` of even ranges of rows, whose number is a power of two so that it shares out."""
     n_batches = min(2 ** (n_rows * width // BATCH_ELEMENTS).bit_length(), max(n_rows, 1))
