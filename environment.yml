@@ -1,6 +1,6 @@
 # Create it from the checkout: conda env create --file environment.yml
 name: pac-core
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip

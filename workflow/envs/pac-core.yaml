@@ -1,3 +1,3 @@
 # For --software-deployment-method conda. The script beside this file installs the library.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies: [python=3.11, pip]
