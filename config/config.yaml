@@ -55,7 +55,7 @@ factorisation:
 
 accuracy:
   datasets: [ml-100k, ml-latest-small, ml-1m-pmf]
-  fewer_splits: {ml-1m-pmf: 2}
+  fewer_splits: {ml-100k: 5, ml-1m-pmf: 2}
   ours: [ensemble, quick_ensemble, regressor, constant]
   peers: [coclustering, svd, svdpp, knn, mmsbm, myfm, myfm_implicit]
   fewer_peers: {ml-latest-small: [svd], ml-1m-pmf: [svd]}

@@ -83,6 +83,7 @@ def write_report(
         ],
         members={cluster: members[cluster] for cluster in sorted(largest)},
         n_clusters=len(members),
+        n_components=summary.get("components", 1),
         member_kind=model._names()[1] if members else "",
     )
     with atomic(path) as temporary:

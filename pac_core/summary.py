@@ -19,6 +19,7 @@ def summarise(model: Any, delta: float = 0.05) -> dict[str, Any]:
         summary["clusters_asked"] = "automatic" if model.n_clusters is None else model.n_clusters
         summary["clusters_used"] = model.n_clusters_
     for name, key in [
+        ("n_components", "components"),
         ("beta_", "beta"),
         ("shape_", "tree"),
         ("directed_", "directed"),
@@ -51,16 +52,16 @@ def facts(summary: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def typical_members(model: Any, axis: int = 1, n: int = N_TYPICAL) -> dict[int, list[Any]]:
-    """Each cluster's best-known ids: those most surely in it, weighted by how often they occur."""
+def typical_members(model: Any) -> dict[int, list[Any]]:
+    """Each cluster's best-known ids on the second axis: surely in it, and often seen."""
     if hasattr(model, "top_values"):
-        return dict(model.top_values(axis, n))
-    memberships = model.memberships(axis)
+        return dict(model.top_values(1, N_TYPICAL))
+    memberships = model.memberships(1)
     weights = memberships.max(axis=1) ** 2
-    if (rated := getattr(model, "rated_", None)) is not None and axis == 1:
+    if (rated := getattr(model, "rated_", None)) is not None:
         weights *= np.bincount(rated.indices, minlength=len(weights))
-    ordered = model.clusters(axis).iloc[np.argsort(-weights.to_numpy(), kind="stable")]
+    ordered = model.clusters(1).iloc[np.argsort(-weights.to_numpy(), kind="stable")]
     return {
-        int(part.iloc[0]): part.index[:n].tolist()
+        int(part.iloc[0]): part.index[:N_TYPICAL].tolist()
         for _, part in ordered.groupby(ordered.to_numpy())
     }

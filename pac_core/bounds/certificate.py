@@ -114,7 +114,7 @@ class Certificate:
         )
 
 
-def round_up(bound: float, digits: int = 4) -> str:
-    """A bound as text, never lower than the number."""
-    rounded = Context(prec=digits, rounding=ROUND_CEILING).create_decimal(repr(float(bound)))
-    return f"{float(rounded):.{digits}g}"
+def round_up(bound: float) -> str:
+    """A bound to four digits, never lower than the number."""
+    rounded = Context(prec=4, rounding=ROUND_CEILING).create_decimal(repr(float(bound)))
+    return f"{float(rounded):.4g}"

@@ -1,6 +1,10 @@
 """The data sets that the workflow knows by name: public ones, with hashes, and generated ones."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
+
+LOCAL_FOLDER_VARIABLE = "PAC_CORE_DATA"
 
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
 GROUPLENS = "https://files.grouplens.org/datasets/movielens"
@@ -184,6 +188,12 @@ TITLES = {
 def published_as(name: str) -> str:
     """The key in `SOURCES` of the files that a public data set is made from."""
     return MOVIELENS if name == SHUFFLED_MOVIELENS else name
+
+
+def local_copy(name: str) -> Path | None:
+    """Where the user's own copy of a public data set would be, if they named a folder."""
+    root = os.environ.get(LOCAL_FOLDER_VARIABLE)
+    return Path(root).expanduser() / name if root else None
 
 
 def title_of(name: str) -> str:

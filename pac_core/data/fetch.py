@@ -1,6 +1,5 @@
 """Get a public data set from a local folder or its publisher, and check every file."""
 
-import os
 import shutil
 import tempfile
 import zipfile
@@ -9,9 +8,8 @@ from pathlib import Path
 
 import pooch
 
-from pac_core.data.catalog import SOURCES, Source
+from pac_core.data.catalog import LOCAL_FOLDER_VARIABLE, SOURCES, Source, local_copy
 
-LOCAL_FOLDER_VARIABLE = "PAC_CORE_DATA"
 TIMEOUT_SECONDS = 60
 
 
@@ -25,8 +23,7 @@ def fetch(name: str, destination: Path, source: Source | None = None) -> None:
     They are copied from `$PAC_CORE_DATA/name` if that exists, and downloaded otherwise.
     """
     source = source or SOURCES[name]
-    local_root = os.environ.get(LOCAL_FOLDER_VARIABLE)
-    local = Path(local_root).expanduser() / name if local_root else None
+    local = local_copy(name)
     if local and not local.parent.is_dir():
         raise DataError(f"{LOCAL_FOLDER_VARIABLE} names {local.parent}, which is not a folder.")
     destination.parent.mkdir(parents=True, exist_ok=True)

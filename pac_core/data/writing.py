@@ -28,10 +28,10 @@ def to_delimited(table: pd.DataFrame, separator: str = ",") -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     safe = _map_text(table, lambda text: f"'{text}" if FORMULA.match(text) else text)
     for position, dtype in enumerate(safe.dtypes):
-        if pd.api.types.is_float_dtype(dtype):  # Several times faster than `float_format`.
+        if pd.api.types.is_float_dtype(dtype):  # Several times faster than `float_format` alone.
             digits = safe.iloc[:, position].map("{:.10g}".format, na_action="ignore")
             safe.isetitem(position, digits.array)
-    return safe.to_csv(index=False, sep=separator, lineterminator="\n")
+    return safe.to_csv(index=False, sep=separator, float_format="%.10g", lineterminator="\n")
 
 
 def to_json(table: pd.DataFrame) -> str:
@@ -81,7 +81,7 @@ def _map_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame
             column = table.iloc[:, position]
             # Categories are mapped once each; other objects may be equal without being alike.
             column = column.astype("category" if isinstance(dtype, pd.StringDtype) else object)
-            result.isetitem(position, column.map(apply, na_action="ignore").astype(object).array)
+            result.isetitem(position, column.map(apply, na_action="ignore").to_numpy())
     return result.rename(columns=apply)
 
 

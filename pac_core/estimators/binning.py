@@ -119,7 +119,7 @@ def is_binnable(column: pd.Series) -> bool:
         return False
     # A row number predicts the label of a sorted table, and nothing about new rows.
     is_row_number = (
-        n_distinct == len(head)
+        n_distinct + head.hasnans == len(head)
         and float(column.max()) - float(column.min()) < 2 * len(column)
         and bool((head % 1 == 0).all())
         and column.is_unique

@@ -19,7 +19,9 @@ def learn_ids(values: Any) -> tuple[Integers, pd.Index]:
     """Codes, and the distinct ids in order of appearance, which renaming cannot change."""
     codes, ids = pd.factorize(pd.Series(values, copy=False), use_na_sentinel=False)
     if isinstance(ids, pd.CategoricalIndex):
-        ids = ids.astype(object).infer_objects()
+        # Beside a gap whole numbers would become floats, in which long ones are equal.
+        has_exact_ids = ids.hasnans and ids.categories.dtype.kind in "iu"
+        ids = ids.astype(object) if has_exact_ids else ids.astype(object).infer_objects()
     return codes.astype(np.int32), pd.Index(ids, tupleize_cols=False)
 
 

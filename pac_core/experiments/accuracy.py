@@ -11,7 +11,7 @@ MEASURES = ["mae", "rmse", "certificate", "seconds", "memory_mb"]
 
 
 def summary(rows: pd.DataFrame, delta: float) -> dict[str, Any]:
-    rows = rows.assign(certificate=bounds(rows.evidence, delta), memory_mb=rows.megabytes)
+    rows = rows.assign(certificate=bounds(rows.evidence, delta))
     table = by_dataset(rows, ["method", "settings"], MEASURES)
     spreads = [name for measure in MEASURES for name in (measure, f"{measure}_sd")]
     table = table[["dataset", "method", *spreads, "settings"]]

@@ -17,6 +17,7 @@ from pac_core.data.split import Split
 from pac_core.estimators.inputs import holdout_seed
 from pac_core.estimators.targets import NumericTarget
 from pac_core.experiments.timing import peak_megabytes, timed
+from pac_core.files import naming_damage
 from pac_core.solvers.observations import Observations
 
 # With the seed 0, these are the rows that `CoClusterEnsemble` holds out by default.
@@ -57,7 +58,8 @@ def trial(
 ) -> Iterator[dict[str, Any]]:
     """Fit with the best settings in any file `tuned`, then certify and test that predictor."""
     chosen = _look_up(side, method)
-    settings = best_settings(archive.read(tuned, {})) if tuned else {}
+    with naming_damage(str(tuned)):
+        settings = best_settings(archive.read(tuned, {})) if tuned else {}
     fit = partial(chosen.fit, levels=data.levels, **settings)
     fitting, held = data.train.split(HOLDOUT_FRACTION, holdout_seed(0))
     fit(fitting.take(np.arange(min(WARM_UP_ROWS, len(fitting)))))  # Import and compile untimed.
@@ -75,7 +77,7 @@ def trial(
             median.constant_loss(held.outcomes),
         ),
         "seconds": seconds,
-        "megabytes": peak_megabytes(),
+        "memory_mb": peak_megabytes(),
     }
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 TOLERANCE = 0.01
 
 # Spreads, times and memory, and text that quotes numbers which are compared in other tables.
-UNCOMPARED = r".*(_sd|seconds|megabytes|memory).*|measured|betas"
+UNCOMPARED = r".*(_sd|seconds|memory).*|measured|betas"
 
 
 def compare_table(new_path: Path, reference_path: Path) -> str | None:

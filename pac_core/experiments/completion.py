@@ -37,12 +37,12 @@ def squared_error(predicted: Floats, truth: Floats) -> float:
 
 def tuned(
     complete: Completer, settings: Iterable[Any], train: Floats, seed: int, symmetric: bool
-) -> tuple[Floats, Any, float]:
-    """The completion under the setting that validates best, that setting, and its fit's time."""
+) -> tuple[Floats, Integers | None, float]:
+    """The completion under the setting that validates best, its labels, and its fit's time."""
     fitting, checking = hide(train, 0.1, seed + 1, symmetric)
     best = min(settings, key=lambda setting: squared_error(complete(fitting, setting)[0], checking))
-    (full, _), seconds = timed(partial(complete, train, best))
-    return full, best, seconds
+    (full, labels), seconds = timed(partial(complete, train, best))
+    return full, labels, seconds
 
 
 def low_rank(matrix: Floats, setting: tuple[int, float]) -> tuple[Floats, None]:

@@ -50,7 +50,6 @@ def trial(
             "method": peer,
             "log_loss": loss,
             "seconds": seconds,
-            "size": size,
         }
 
 

@@ -56,6 +56,6 @@ def trial(data: Labelled, split: int, peers: list[str]) -> Iterator[dict[str, An
         }
     for peer in peers:
         complete, settings = PEERS[peer]
-        full, setting, seconds = tuned(complete, settings, train, split, symmetric=True)
-        yield row(peer, full, seconds, complete(train, setting)[1])
+        full, labels, seconds = tuned(complete, settings, train, split, symmetric=True)
+        yield row(peer, full, seconds, labels)
     yield row("the mean", np.full(matrix.shape, np.nanmean(train)), np.nan)

@@ -1,11 +1,12 @@
 """The complete model's error and evidence, along beta and with beta chosen on training data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from pac_core.arrays import Floats
 from pac_core.bounds.costs import declared_table_cost, label_cost
 from pac_core.bounds.printed import grid_divergence
 from pac_core.data.split import Split
@@ -45,12 +46,17 @@ def trial(
         } | (_declared_domain(model, data.train.shape) if certify == "sample" else {})
 
 
-def _declared_domain(model: CoClusterRegressor, shape: tuple[int, ...]) -> dict[str, Any]:
-    """The same predictor priced as the thesis does it, with a row for every possible id."""
-    tables = [
+def declared_tables(model: CoClusterRegressor, shape: Sequence[int]) -> list[Floats]:
+    """The model's tables, with a row for each id from 0 up to `shape`."""
+    return [
         table[look_up(ids, np.arange(n))]
         for table, ids, n in zip(model.grid_.tables, model.ids_, shape, strict=True)
     ]
+
+
+def _declared_domain(model: CoClusterRegressor, shape: tuple[int, ...]) -> dict[str, Any]:
+    """The same predictor priced as the thesis does it, with a row for every possible id."""
+    tables = declared_tables(model, shape)
     asked = [min(pair) for pair in zip(model.n_clusters, shape, strict=True)]
     labels, scale = model.grid_.labels, model.evidence_.costs["choice of scale"]
     costs = {

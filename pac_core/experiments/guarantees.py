@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from pac_core.bounds.gibbs import KL, gibbs_certificate
-from pac_core.bounds.printed import grid_bound, grid_bound_explicit
 from pac_core.experiments.summaries import bounds, by_dataset
+from pac_core.experiments.sweep import printed_pair
 from pac_core.plots.guarantees import CURVES, bounds_against_beta
 
 
@@ -41,9 +41,7 @@ def _older_bounds(evidence: Any, divergence: float, delta: float) -> dict[str, f
     tighter = gibbs_certificate(
         evidence.confusion, evidence.loss, evidence.costs, evidence.sample_size, delta, method=KL
     )
-    arguments = tighter.empirical / tighter.maximum, divergence, evidence.sample_size, delta
-    return {
-        "bound_4_7": tighter.maximum * grid_bound_explicit(*arguments),
-        "bound_4_6": tighter.maximum * grid_bound(*arguments),
-        "tighter_costs": tighter.bound,
-    }
+    printed = printed_pair(
+        tighter.empirical, tighter.maximum, divergence, evidence.sample_size, delta
+    )
+    return printed | {"tighter_costs": tighter.bound}

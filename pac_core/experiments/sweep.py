@@ -19,13 +19,20 @@ def best_restarts(fits: pd.DataFrame, delta: float) -> pd.DataFrame:
 
 
 def printed_bounds(fit: Any, delta: float) -> dict[str, float]:
-    """Bounds (4.6) and (4.7) in the loss's units. They charge for the clusters asked for."""
+    """The printed bounds charge for the clusters asked for."""
     sizes = min(fit.m1, fit.n1), min(fit.m2, fit.n2)
     divergence = grid_divergence(fit.information, (fit.n1, fit.n2), sizes, fit.n_labels)
-    arguments = fit.train_loss / fit.max_loss, divergence, fit.n_train, delta
+    return printed_pair(fit.train_loss, fit.max_loss, divergence, fit.n_train, delta)
+
+
+def printed_pair(
+    loss: float, maximum: float, divergence: float, sample_size: int, delta: float
+) -> dict[str, float]:
+    """Bounds (4.6) and (4.7) in the loss's units."""
+    arguments = loss / maximum, divergence, sample_size, delta
     return {
-        "bound_4_6": fit.max_loss * grid_bound(*arguments),
-        "bound_4_7": fit.max_loss * grid_bound_explicit(*arguments),
+        "bound_4_6": maximum * grid_bound(*arguments),
+        "bound_4_7": maximum * grid_bound_explicit(*arguments),
     }
 
 

@@ -1,6 +1,6 @@
 """Each kind of certificate beside the exact risk, on many samples from a known distribution.
 
-Risks are computed here from public predictions, not by the code that makes the certificates.
+Risks are computed here from the models' predictions, not by the code that makes the certificates.
 """
 
 import warnings
@@ -21,7 +21,8 @@ from pac_core.estimators.graph import GraphClustering
 from pac_core.estimators.ranking import BoundFeatureSelector
 from pac_core.estimators.tree_classifier import ClusterTreeClassifier
 from pac_core.estimators.tree_density import ClusterTreeDensity
-from pac_core.estimators.vocabulary import UnknownIdWarning, look_up
+from pac_core.estimators.vocabulary import UnknownIdWarning
+from pac_core.experiments.guarantee_fits import declared_tables
 from pac_core.experiments.worlds import STARS, WORLDS, World
 from pac_core.information import information
 from pac_core.losses import NAMED_LOSSES
@@ -81,8 +82,7 @@ def _broken(world: World, rng: np.random.Generator, delta: float) -> tuple[float
 
 def _printed(world: World, rng: np.random.Generator, delta: float) -> tuple[float, float]:
     model, shape = _overfitted(world, rng), world.ids.nunique().tolist()
-    tables = zip(model.grid_.tables, model.ids_, shape, strict=True)
-    total = sum(information(table[look_up(ids, np.arange(n))]) for table, ids, n in tables)
+    total = sum(map(information, declared_tables(model, shape)))
     divergence = grid_divergence(total, shape, model.n_clusters_, len(model.target_.levels))
     divergence += model.certificate().terms["choice of scale"]
     bound = grid_bound(model.certificate().empirical / 4, divergence, world.sample_size, delta)

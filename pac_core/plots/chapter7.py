@@ -66,7 +66,8 @@ def direct_bound_path(path: pd.DataFrame, dataset: str, feature: str) -> Figure:
     axes.plot(lowest.beta, lowest.bound, "*", color=ORANGE, ms=10, mec="k", mew=0.5, label=label)
     beta_axis(axes)
     axes.set_ylabel("Bound on the error rate")
-    axes.set_title(f"{plain(title_of(dataset))}: feature {plain(feature)}")
+    name = f"feature {feature}" if str(feature).isdigit() else feature
+    axes.set_title(f"{plain(title_of(dataset))}: {plain(name)}")
     legend_below(figure, [axes], columns=2)
     return figure
 

@@ -49,15 +49,15 @@ def reordered_matrix(model: Any, X: Any, y: Any = None) -> Figure:
     known = (codes != UNKNOWN).all(axis=0)
     clusters = [model.clusters(axis).to_numpy() for axis in (0, 1)]
     places = [np.argsort(np.argsort(labels, kind="stable")) for labels in clusters]
+    if is_density or getattr(model, "absent_", "") == "zero":
+        combine, meaning = "sum", "Count" if is_density else "Total weight listed"
+    else:
+        combine, meaning = "mean" if classes is None else "any", "Mean value"
     image = _pixels(
         [place[code[known]] for place, code in zip(places, codes, strict=True)],
         values[known],
         [len(place) for place in places],
-        "sum"
-        if is_density or getattr(model, "absent_", "") == "zero"
-        else "mean"
-        if classes is None
-        else "any",
+        combine,
     )
 
     figure, (axes,) = panels(1, 1, height=5.2)
@@ -77,14 +77,7 @@ def reordered_matrix(model: Any, X: Any, y: Any = None) -> Figure:
     names = model._names()
     axes.set(ylabel=f"{plain(names[0])}, by cluster", xlabel=f"{plain(names[1])}, by cluster")
     axes.set_title("The data, sorted by cluster (white: no observation)")
-    summed = (
-        "Count"
-        if is_density
-        else "Total weight"
-        if getattr(model, "absent_", "") == "zero"
-        else "Mean value"
-    )
-    _colour_bar(figure, drawn, classes, summed)
+    _colour_bar(figure, drawn, classes, meaning)
     return figure
 
 
@@ -139,7 +132,7 @@ def selection_path(model: Any) -> Figure:
         axes.axvline(model.beta_, color=GREY, ls=":", label=f"Chosen β = {model.beta_:.3g}")
         axes.set_ylabel(loss_label(model.target_.loss_name))
     for column, label, colour, marker in [
-        ("bound", "Bound from the training sample", RED, "s"),
+        ("bound", "Bound" if "n_clusters" in path else "Bound for a random draw", RED, "s"),
         ("validation_loss", "Validation loss", BLUE, "o"),
     ]:
         if column in path:

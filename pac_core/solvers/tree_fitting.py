@@ -86,6 +86,7 @@ class TreeSolver:
             likeliest = np.argsort(np.argsort(-chances, axis=1), axis=1) < MOST_OUTCOMES
             rows, outcomes = np.nonzero(likeliest & (chances >= LEAST_CHANCE))
             codes, weights = codes[rows], GUIDED_WEIGHT * chances[rows, outcomes]
+            outcomes = np.ascontiguousarray(outcomes)  # The kernels have one signature.
         beta = self.settings.beta
         return Problem(
             codes, weights, self.names, outcomes, data.n_outcomes, beta, self.max_clusters

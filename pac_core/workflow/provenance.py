@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pac_core.data.catalog import SOURCES, published_as
+from pac_core.workflow.named_data import named_by
 
 
 def code_version(project: Path) -> dict[str, str | None]:
@@ -40,17 +41,10 @@ def data_hashes(config: Mapping[str, Any]) -> dict[str, dict[str, str]]:
     A public set's are the catalog's, against which every job that reads it checks it.
     """
     hashes = {}
-    for name in sorted(set(_words({key: config[key] for key in config if key != "datasets"}))):
-        if name in config["datasets"] and name in [config["ratings"], *config["tables"]]:
+    for name in named_by(config):
+        if name in config["datasets"]:
             with Path(config["datasets"][name]["path"]).open("rb") as file:
                 hashes[name] = {file.name: hashlib.file_digest(file, "sha256").hexdigest()}
         elif published_as(name) in SOURCES:
             hashes[name] = SOURCES[published_as(name)].files
     return hashes
-
-
-def _words(value: Any) -> list[str]:
-    if isinstance(value, Mapping | list):
-        parts = value.values() if isinstance(value, Mapping) else value
-        return [word for part in parts for word in _words(part)]
-    return [value] if isinstance(value, str) else []

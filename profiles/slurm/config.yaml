@@ -26,6 +26,10 @@ groups:
   fit_hidden_entries: hidden_entries
   fit_new_viewers: new_viewers
   cluster_documents: documents
+  fit_graph: graphs
+  fit_trees: trees
+  fit_tree_peers: tree_peers
+  score_predictor: predictors
 group-components:
   splits: 10
   features: 10
@@ -36,6 +40,10 @@ group-components:
   hidden_entries: 5
   new_viewers: 5
   documents: 6
+  graphs: 5
+  trees: 6
+  tree_peers: 6
+  predictors: 6
 
 # The peers on the largest data sets.
 set-resources:

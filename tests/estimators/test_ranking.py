@@ -67,3 +67,9 @@ def test_dates_are_binned_and_prices_are_amounts():
     X = pd.DataFrame({"noise": rng.integers(3, size=600), "day": pd.to_datetime(days, unit="D")})
     ranking = rank_features(X, 1000 + days)
     assert ranking.bound["day"] < 0.6 * ranking.bound["noise"]
+
+
+def test_a_row_number_with_a_gap_is_not_binned():
+    rows = pd.Series(np.arange(2000), dtype="Int64")
+    ranking = rank_features(pd.DataFrame({"row": rows.mask(rows == 5)}), rows.to_numpy() < 1000)
+    assert ranking.binning.tolist() == ["categories"]

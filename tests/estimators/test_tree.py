@@ -272,3 +272,9 @@ def test_one_split_of_real_tables(data_folder, name, error, bound):
     model = ClusterTreeClassifier().fit(X, y)
     assert model.expected_loss(split.test.codes, split.test.outcomes) <= error
     assert model.certificate().bound < min(bound, rank_features(X, y).bound.min())
+
+
+def test_long_categorical_ids_beside_a_gap_stay_apart():
+    y = np.arange(300) % 3
+    X = pd.DataFrame({"x": pd.Categorical.from_codes(y - 1, [2**60, 2**60 + 1])})
+    assert ClusterTreeClassifier().fit(X, y).score(X, y) == 1

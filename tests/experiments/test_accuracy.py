@@ -8,7 +8,7 @@ from pac_core import CoClusterEnsemble, archive
 from pac_core.data import generated
 from pac_core.data.datasets import random_split
 from pac_core.experiments import accuracy, accuracy_fits, accuracy_ours, accuracy_peers
-from pac_core.experiments.accuracy_fits import Method, as_distribution, errors, ratings_of
+from pac_core.experiments.accuracy_fits import Method, as_distribution, errors
 from pac_core.solvers.observations import Observations
 
 STARS = np.arange(1.0, 6.0)
@@ -43,14 +43,14 @@ def test_settings_are_chosen_and_fitted_without_the_held_out_rows(split, tmp_pat
     monkeypatch.setitem(accuracy_ours.METHODS, "fixed", Method("Fixed", fit, {"stars": [1, 3, 5]}))
     row = run(split, "fixed", tmp_path)
     assert row["settings"] == "stars=3"
-    assert row["mae"] == pytest.approx(abs(ratings_of(split.test, STARS) - 3).mean())
+    assert row["mae"] == pytest.approx(abs(split.frame(split.test)[1] - 3).mean())
     assert (len(split.train), len(row["evidence"].losses)) == (2400, 120)
     assert (sizes[0], sizes[-1]) == (2052, 2280)
 
 
 def test_the_protocol_scores_the_model_that_a_user_gets(split, tmp_path):
     row = run(split, "quick_ensemble", tmp_path)
-    train, test = ((part.codes, ratings_of(part, STARS)) for part in (split.train, split.test))
+    train, test = map(split.frame, (split.train, split.test))
     median, mean = (
         CoClusterEnsemble(n_components=8, n_iter=25, loss=loss).fit(*train)
         for loss in ("absolute", "quadratic")

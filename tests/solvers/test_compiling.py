@@ -2,6 +2,12 @@ import os
 import subprocess
 import sys
 
+import numpy as np
+
+import pac_core
+from pac_core.solvers import ensemble_kernels, kernels, sequential_kernel, tree_kernels
+from pac_core.solvers.compiling import ForgivingCache
+
 KERNEL = """
 from pac_core.solvers.compiling import compiled
 
@@ -38,3 +44,23 @@ def test_kernels_run_where_nothing_can_be_written(tmp_path):
     blocked = tmp_path / "__pycache__"
     blocked.touch()
     assert output(start(tmp_path, HOME=str(blocked), XDG_CACHE_HOME=str(blocked))) == ["42", "0"]
+
+
+def test_each_kernel_has_one_signature():
+    rng = np.random.default_rng(0)
+    X = rng.integers(5, size=(500, 6))
+    y = X.sum(axis=1) + rng.normal(0, 3, 500)
+    for n_axes in 1, 2, 3:
+        pac_core.CoClusterRegressor(beta=1).fit(X[:, :n_axes], y)
+    pac_core.CoClusterEnsemble(n_iter=2).fit(X[:, :2], y)
+    pac_core.GraphClustering(beta=1).fit(X[:, :2], y)
+    pac_core.CoClusterDensity(2).fit(X)
+    pac_core.ClusterTreeDensity().fit(X)
+    pac_core.ClusterTreeClassifier(n_rounds=1).fit(X, y > 12)
+    counts = {
+        name: len(kernel.signatures)
+        for module in (ensemble_kernels, kernels, sequential_kernel, tree_kernels)
+        for name, kernel in vars(module).items()
+        if isinstance(getattr(kernel, "_cache", None), ForgivingCache)
+    }
+    assert max(counts.values()) == 1, counts

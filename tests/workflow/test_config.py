@@ -6,6 +6,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pac_core.workflow.named_data import check_datasets
 from pac_core.workflow.settings import merged
 
 CHECKOUT = Path(__file__).parents[2]
@@ -46,6 +47,7 @@ def test_an_ill_formed_value_is_refused(path, value):
     [
         ({"sweep": {"seedz": 3}}, "'seedz' was unexpected"),
         ({"ratings": "ml-10k"}, "Unknown data set 'ml-10k'"),
+        ({"density": {"datasets": ["clasic3"]}}, "density.datasets: Unknown data set 'clasic3'"),
         ({"experiments": ["rng"]}, "Unknown experiments"),
     ],
 )
@@ -53,3 +55,16 @@ def test_a_misspelling_is_named(project, changes, message):
     output = project.run("--dry-run", fails=True, **changes)
     assert message in output
     assert "Traceback" not in output
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"graphs": {"datasets": ["mine"]}}, "only built-in"),
+        ({"accuracy": {"datasets": ["mine"]}, "tables": ["mine"]}, "two names"),
+        ({"splits": 6}, "five official splits"),
+    ],
+)
+def test_a_data_set_is_refused_where_it_cannot_serve(changes, message):
+    with pytest.raises(ValueError, match=message):
+        check_datasets(merged(DEFAULTS, changes | {"datasets": {"mine": {}}}))

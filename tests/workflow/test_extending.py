@@ -56,6 +56,21 @@ def test_own_files_need_only_a_config(project):
     }
 
 
+def test_own_ratings_under_accuracy_are_scored_in_their_units_and_recorded(project):
+    ratings = generated.ratings(40, 30, 1500)
+    ratings.assign(rating=100 * ratings.rating).to_csv(project.folder / "mine.csv", index=False)
+    project.run(
+        "--",
+        "accuracy",
+        splits=1,
+        datasets={"mine": {"path": "mine.csv", "target": "rating"}},
+        accuracy={"datasets": ["mine"], "ours": ["constant"], "peers": []},
+    )
+    results = project.folder / "results/small"
+    assert 50 < pd.read_csv(results / "tables/accuracy.csv").mae.item() < 150
+    assert "mine" in json.loads((results / "provenance.json").read_text())["data"]
+
+
 def test_another_snakefile_imports_the_workflow_and_runs_the_ring(project):
     (project.folder / "other").mkdir()
     (project.folder / "other/Snakefile").write_text(IMPORTER)

@@ -43,7 +43,7 @@ use rule summarise as summarise_accuracy with:
             rules.score_predictor.output[0].format(
                 dataset=dataset, side=side, method=method, split=split
             )
-            for dataset in obtainable(ACCURACY["datasets"])
+            for dataset in filter(is_obtainable, ACCURACY["datasets"])
             for side in ("ours", "peers")
             for method in ACCURACY[side]
             if side == "ours"

@@ -12,10 +12,11 @@ from pac_core.data.catalog import (
     MOVIELENS,
     SHUFFLED_MOVIELENS,
     SOURCES,
-    TITLES,
+    local_copy,
     published_as,
 )
 from pac_core.workflow.digest import code_digest, function_digest
+from pac_core.workflow.named_data import RATINGS_SETTINGS, check_datasets, named_by
 from pac_core.workflow.provenance import code_version, package_versions
 from pac_core.workflow.ranges import cover, numbers_in
 from pac_core.workflow.settings import merged, parse_size
@@ -30,6 +31,10 @@ config.update(
     merged(yaml.safe_load((PROJECT / "config/config.yaml").read_text()), config)
 )
 validate(config, "../schemas/config.schema.yaml")
+try:
+    check_datasets(config)
+except ValueError as error:
+    raise WorkflowError(str(error)) from None
 
 RESULTS = f"<results>/{config['name']}"
 LOGS = f"<logs>/{config['name']}"
@@ -53,32 +58,6 @@ wildcard_constraints:
     dataset=r"[A-Za-z0-9_-]+",
     split=r"\d+",
     size=r"\d+x\d+",
-
-
-def check_datasets():
-    if clashes := set(config["datasets"]) & set(TITLES):
-        raise WorkflowError(
-            f"datasets: the names {sorted(clashes)} are taken by built-in data."
-        )
-    known = [*TITLES, *config["datasets"]]
-    for name in filter(None, [RATINGS, *config["tables"]]):
-        if name not in known:
-            raise WorkflowError(
-                f"Unknown data set {name!r}; the known ones are {known}."
-            )
-    if RATINGS in config["tables"]:
-        raise WorkflowError(
-            f"{RATINGS!r} is under both ratings and tables; give it two names."
-        )
-    if not RATINGS and not config["tables"]:
-        raise WorkflowError("Nothing to run: set ratings or tables.")
-    if RATINGS == MOVIELENS and len(SPLITS) > 5:
-        raise WorkflowError(
-            f"{MOVIELENS} has five official splits; {MOVIELENS}-shuffled has more."
-        )
-
-
-check_datasets()
 
 
 def digest(script):
@@ -137,18 +116,16 @@ def dataset_source(wildcards):
     return f"<resources>/data/{name}" if name in SOURCES else []
 
 
-def obtainable(names):
-    """The data sets that have a publisher or a local copy."""
-    local = Path(os.getenv("PAC_CORE_DATA") or "resources/data")
-    return [
-        name
-        for name in names
-        if name not in SOURCES or SOURCES[name].urls or (local / name).is_dir()
-    ]
+def is_obtainable(name):
+    """Whether a data set has a publisher, a local copy or one that was fetched before."""
+    folders = filter(
+        None, [local_copy(name), Path(resolve(f"<resources>/data/{name}"))]
+    )
+    return name not in SOURCES or SOURCES[name].urls or any(map(Path.is_dir, folders))
 
 
-def is_own_ratings(wildcards):
-    return wildcards.dataset in config["datasets"] and wildcards.dataset == RATINGS
+def is_ratings(wildcards):
+    return wildcards.dataset in named_by(config, *RATINGS_SETTINGS)
 
 
 def sweep_figure(size):

@@ -21,7 +21,7 @@ rule split_dataset:
         ENVIRONMENT
     params:
         own=lambda wildcards: config["datasets"].get(wildcards.dataset),
-        is_ratings=is_own_ratings,
+        is_ratings=is_ratings,
         code=digest("split_dataset.py"),
     script:
         "../scripts/split_dataset.py"
@@ -32,7 +32,7 @@ rule record_run:
         own=[
             spec["path"]
             for name, spec in config["datasets"].items()
-            if name in [RATINGS, *config["tables"]]
+            if name in named_by(config)
         ],
     output:
         record=RECORD,
