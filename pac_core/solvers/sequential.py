@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from pac_core.arrays import Floats, Integers
+from pac_core.information import row_entropies
 from pac_core.solvers.events import Events
 from pac_core.solvers.grouping import stable_order
 
@@ -58,7 +59,7 @@ def cells_of(codes: Integers, clusters: Sequence[Integers]) -> tuple[Integers, .
 
 def total_entropy(counts: Floats) -> float:
     """N H(counts / N)."""
-    return float(xlogy(counts.sum(), counts.sum()) - xlogy(counts, counts).sum())
+    return float(xlogy(counts.sum(), counts.sum()) + row_entropies(counts.ravel()))
 
 
 class Sequential:

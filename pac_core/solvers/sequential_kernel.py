@@ -6,6 +6,7 @@ import numpy as np
 
 from pac_core.arrays import Floats, Integers
 from pac_core.solvers.compiling import compiled, inlined
+from pac_core.solvers.vectors import sum_rows
 
 # A move must gain more than this, or rounding could make values swap for ever.
 LEAST_GAIN = 1e-4
@@ -24,20 +25,22 @@ def n_log_n(count: float, known: Floats) -> float:
 
 
 @inlined
-def shift(
-    counts: Floats,
-    rises: Floats,
-    cells: Integers,
-    profile: Floats,
-    cluster: int,
-    sign: float,
-    known: Floats,
-) -> None:
-    """Add a value's profile to a cluster, or with `sign` -1 take it out."""
-    for cell in cells:
-        count = counts[cell, cluster] = max(counts[cell, cluster] + sign * profile[cell], 0.0)
-        for step in range(READY):
-            rises[cell, step, cluster] = n_log_n(count + step + 1, known) - n_log_n(count, known)
+def rise(count: float, amount: float, known: Floats) -> float:
+    return n_log_n(count + amount, known) - n_log_n(count, known)
+
+
+@inlined
+def prepare(rises: Floats, counts: Floats, cell: int, cluster: int, known: Floats) -> None:
+    count = counts[cell, cluster]
+    now = n_log_n(count, known)
+    for step in range(READY):
+        rises[cell * READY + step, cluster] = n_log_n(count + step + 1, known) - now
+
+
+@inlined
+def standing(total: float, size: float, price: float, known: Floats) -> float:
+    """The part of the gain from joining a cluster that is the same for every value."""
+    return n_log_n(total, known) + price * rise(size, 1, known)
 
 
 @compiled
@@ -61,14 +64,17 @@ def reassign(
     totals, sizes = np.zeros(m), np.zeros(m)
     for cluster in clusters:
         sizes[cluster] += 1
-    rises = np.empty((n_cells, READY, m), np.float32)
-    profile, cells = np.zeros(n_cells), np.empty(n_cells, np.uint32)
-    every_cell = np.arange(n_cells).astype(np.uint32)
-    for cluster in range(m):
-        shift(counts, rises, every_cell, profile, cluster, 0.0, known)
-        for cell in range(n_cells):
+    rises = np.empty((n_cells * READY, m), np.float32)
+    for cell in range(n_cells):
+        for cluster in range(m):
+            prepare(rises, counts, cell, cluster, known)
             totals[cluster] += counts[cell, cluster]
+    standings = np.empty(m)
+    for cluster in range(m):
+        standings[cluster] = standing(totals[cluster], sizes[cluster], price, known)
 
+    profile, ones = np.zeros(n_cells), np.ones(n_cells, np.float32)
+    cells, ready_rows = np.empty(n_cells, np.uint32), np.empty(n_cells, np.uint32)
     ready_gains, gains = np.empty(m, np.float32), np.empty(m)
     moved = 0
     for x in order:
@@ -81,40 +87,38 @@ def reassign(
             total += weights[i]
         active, old = cells[:n_active], clusters[x]
 
-        ready_gains.fill(0)
         gains.fill(0)
-        staying = 0.0
+        staying, n_ready = 0.0, 0
         for cell in active:
             amount = profile[cell]
-            staying += n_log_n(counts[cell, old], known) - n_log_n(
-                max(counts[cell, old] - amount, 0.0), known
-            )
+            staying -= rise(counts[cell, old], -min(amount, counts[cell, old]), known)
             if amount <= READY and amount == int(amount):
-                line = rises[cell, int(amount) - 1]
-                for c in range(m):
-                    ready_gains[c] += line[c]
+                ready_rows[n_ready] = cell * READY + int(amount) - 1
+                n_ready += 1
             else:
+                line = counts[cell]
                 for c in range(m):
-                    gains[c] += n_log_n(counts[cell, c] + amount, known) - n_log_n(
-                        counts[cell, c], known
-                    )
+                    gains[c] += rise(line[c], amount, known)
+        sum_rows(ready_gains, rises, ready_rows[:n_ready], ones)
         totals[old] = max(totals[old] - total, 0.0)
         sizes[old] -= 1
+        standings[old] = standing(totals[old], sizes[old], price, known)
         ready_gains[old], gains[old] = 0, staying + LEAST_GAIN * (1 + n_active)
-        new = old
         for c in range(m):
-            gains[c] += (
-                ready_gains[c] - n_log_n(totals[c] + total, known) + n_log_n(totals[c], known)
-            )
-            gains[c] += price * (n_log_n(sizes[c] + 1, known) - n_log_n(sizes[c], known))
+            gains[c] += ready_gains[c] + standings[c] - n_log_n(totals[c] + total, known)
+        new, best = old, gains[old]
         for c in range(m):
-            if gains[c] > gains[new]:
-                new = c
+            if gains[c] > best:
+                new, best = c, gains[c]
         totals[new] += total
         sizes[new] += 1
+        standings[new] = standing(totals[new], sizes[new], price, known)
         if new != old:
-            shift(counts, rises, active, profile, old, -1.0, known)
-            shift(counts, rises, active, profile, new, 1.0, known)
+            for cell in active:
+                counts[cell, old] = max(counts[cell, old] - profile[cell], 0.0)
+                counts[cell, new] += profile[cell]
+                prepare(rises, counts, cell, old, known)
+                prepare(rises, counts, cell, new, known)
             clusters[x] = new
             moved += 1
         for cell in active:

@@ -46,11 +46,11 @@ def test_a_failed_write_keeps_the_old_file(tmp_path, fault):
 def test_numbers_have_ten_digits_whatever_holds_them():
     objects = pd.Series([1, None, 1 / 3], dtype=object)
     table = pd.DataFrame(
-        {1.0: objects.astype(float), "o": objects, "c": objects.astype("category")}
+        {"f": objects.astype(float), "o": objects, "c": objects.astype("category")}
     )
     third = "0.3333333333"
     assert writing.to_delimited(table).split() == [
-        "1,o,c",
+        "f,o,c",
         "1,1,1",
         ",,",
         f"{third},{third},{third}",
