@@ -16,8 +16,10 @@ FEW_VALUES = 12
 
 # Linear bins run from 1/128 of the central range up, and logarithmic ones from 1/16 of an octave.
 N_WIDTHS = 9
-QUANTILES = (0.05, 0.5, 0.95)
 FINEST_OCTAVE_SHARE = -4
+
+# The ends and the middle of the central range.
+QUANTILES = (0.05, 0.5, 0.95)
 
 # Keeps the logarithmic bins of positive and negative numbers apart.
 SIGN_OFFSET = 2.0**20
