@@ -9,6 +9,7 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow
+from pandas.api.types import union_categoricals
 
 from pac_core.data import layout
 from pac_core.data.table_file import InputError, TableFile, as_categories, as_text
@@ -16,6 +17,7 @@ from pac_core.data.table_file import InputError, TableFile, as_categories, as_te
 MAX_BYTES = 4 * 2**30
 MAX_COLUMNS = 20_000
 SAMPLE_BYTES = 2**22
+CHUNK_ROWS = 2**17
 
 EXCEL_ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -91,7 +93,7 @@ def _utf8(path: Path) -> bytes:
 def _parse(content: bytes, separator: str, rows: layout.Rows, start: int) -> pd.DataFrame:
     # Rows may end in a spare separator; `_tidy` refuses one that holds more than the header names.
     width = max(len(rows[start]), layout.usual_width(rows[start:])) + 1
-    cells = pd.read_csv(
+    chunks = pd.read_csv(
         io.BytesIO(content),
         sep=r"\s+" if separator == " " else separator,
         names=range(width),
@@ -100,7 +102,12 @@ def _parse(content: bytes, separator: str, rows: layout.Rows, start: int) -> pd.
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
+        chunksize=CHUNK_ROWS,
     )
+    # Text takes ten times the room of categories, so only a chunk is held as text.
+    parts = [[column.astype("category") for _, column in chunk.items()] for chunk in chunks]
+    columns = map(union_categoricals, zip(*parts, strict=True))
+    cells = pd.DataFrame(dict(enumerate(columns)), copy=False)
     cells.index += start + 1
     if (spare := as_categories(cells.pop(cells.columns[-1])) != "").any():
         raise ValueError(f"row {spare.idxmax()} has more than {width - 1} fields")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -76,6 +76,7 @@ class TableFile:
     has_header: bool
     decimal: str | None = None
     case: str | None = None
+    _read: dict[str, pd.Series] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.cells.empty:
@@ -155,7 +156,7 @@ class TableFile:
         column = self.cells[name]
         if pd.api.types.is_any_real_numeric_dtype(column):
             return True
-        counts = as_categories(column).value_counts(sort=False)
+        counts = self._categories(name).value_counts(sort=False)
         counts.index = counts.index.astype(str)
         counts = counts[~counts.index.str.lower().isin(MISSING_MARKS)]
         text = _plain_digits(pd.Series(counts.index))
@@ -178,6 +179,11 @@ class TableFile:
             problem = f"{value[:60]!r} {cause}" if value else "the cell is empty"
             raise InputError(f"{self.path}, row {row}, column {name!r}: {problem}.")
 
+    def _categories(self, name: str) -> pd.Series:
+        if name not in self._read:
+            self._read[name] = as_categories(self.cells[name])
+        return self._read[name]
+
     def _text(self, name: str, blanks: bool) -> pd.Series:
         text = as_text(self.cells[name])
         if not blanks:
@@ -195,7 +201,7 @@ class TableFile:
         column = self.cells[name]
         if pd.api.types.is_any_real_numeric_dtype(column):
             return column.astype(str if column.dtype == np.float32 else float).astype(float)
-        cells = as_categories(column).cat
+        cells = self._categories(name).cat
         codes, distinct = cells.codes.to_numpy(), cells.categories
         text = _plain_digits(pd.Series(distinct))
         point, comma = (text.str.fullmatch(_spelling(mark)) for mark in ".,")

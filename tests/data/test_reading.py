@@ -106,3 +106,11 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 def test_a_column_of_digits_keeps_its_leading_zeros(tmp_path):
     file = read_table(saved(tmp_path, "007,1\n7,2\n7.0,3\n"))
     assert file.ids([1])["1"].tolist() == ["007", "7", "7"]
+
+
+def test_chunks_change_neither_the_cells_nor_a_rows_number(tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "CHUNK_ROWS", 2)
+    assert read(saved(tmp_path, CLEAN.replace("NA,", "\n\n\n\nNA,"))) == EXPECTED
+    for extra in "1,2,3,4\n", "1,2,3,4,5,6\n", "1,2,3,,5\n":
+        with pytest.raises(InputError, match="row 5"):
+            read(saved(tmp_path, CLEAN + extra))
