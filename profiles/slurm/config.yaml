@@ -45,11 +45,10 @@ group-components:
   tree_peers: 6
   predictors: 6
 
-# The peers on the largest data sets.
+# These take up to 600 MB and four minutes on the largest data sets.
 set-resources:
-  fit_density: {mem_mb: 4000, runtime: 30}
-  fit_density_peers: {mem_mb: 4000, runtime: 60}
-  cluster_documents_by_peers: {mem_mb: 2000, runtime: 20}
-  tune_predictor: {mem_mb: 2000, runtime: 30}
-  score_predictor: {mem_mb: 2000, runtime: 20}
-  count_violations: {runtime: 30}
+  fit_density: {mem_mb: 2000, runtime: 30}
+  fit_density_peers: {mem_mb: 2000, runtime: 30}
+  cluster_documents_by_peers: {runtime: 20}
+  tune_predictor: {mem_mb: 2000, runtime: 20}
+  count_violations: {runtime: 20}
