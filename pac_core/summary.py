@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from pac_core.estimators.vocabulary import heaviest_ids
+
 N_TYPICAL = 8
 
 
@@ -60,8 +62,4 @@ def typical_members(model: Any) -> dict[int, list[Any]]:
     weights = memberships.max(axis=1) ** 2
     if (rated := getattr(model, "rated_", None)) is not None:
         weights *= np.bincount(rated.indices, minlength=len(weights))
-    ordered = model.clusters(1).iloc[np.argsort(-weights.to_numpy(), kind="stable")]
-    return {
-        int(part.iloc[0]): part.index[:N_TYPICAL].tolist()
-        for _, part in ordered.groupby(ordered.to_numpy())
-    }
+    return heaviest_ids(model.clusters(1), weights.to_numpy(), N_TYPICAL)

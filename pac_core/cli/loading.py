@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pac_core.data.reading import read_table
-from pac_core.data.table_file import MISSING_MARKS, InputError, TableFile, as_text
+from pac_core.data.table_file import InputError, TableFile, as_text
 from pac_core.estimators.vocabulary import UNKNOWN, look_up
 
 
@@ -85,8 +85,9 @@ def model_table(model: Any, file: TableFile, names: Sequence[str]) -> pd.DataFra
     blanks = getattr(model, "_blank_is_a_value", True)
     columns = {}
     for own, name, ids in zip(model.columns_, names, model.ids_, strict=True):
-        is_blank = as_text(file.cells[name]).str.lower().isin(MISSING_MARKS).all()
-        if ids.inferred_type == "floating" and (is_blank or file.is_numeric(name, 1)):
+        if ids.inferred_type == "floating" and (
+            file.is_numeric(name, 1) or file.marked_missing(name).all()
+        ):
             columns[own] = file.numbers(name, blanks=blanks)
         else:
             columns[own] = _spelt_as(ids, file, name, blanks)

@@ -24,7 +24,7 @@ class Split:
 
     def frame(self, part: Observations) -> tuple[Integers, Floats]:
         """`train` or `test` as an estimator's X and y."""
-        return part.codes, values_at(self.levels.astype(float), part.outcomes)
+        return part.codes, values_at(self.levels, part.outcomes)
 
     def save(self, path: str | Path) -> None:
         np.savez(

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pac_core.arrays import Integers
 from pac_core.data.layout import name_key
+from pac_core.solvers.grouping import occupied
 
 TIME_COLUMN = re.compile(
     r"(.*(timestamp|datetime|unixtime))|time|date|ts|(created|rated|updated)(at|on)?"
@@ -41,13 +42,10 @@ def as_categories(column: pd.Series) -> pd.Series:
 def _factorized(column: pd.Series) -> tuple[Integers, pd.Index]:
     """Codes, with -1 for a gap, and the values that occur."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, occurs = (
-            column.cat.codes.to_numpy(np.intp),
-            np.zeros(len(column.cat.categories) + 1, bool),
-        )
+        codes, declared = column.cat.codes.to_numpy(np.intp), column.cat.categories
+        occurs = np.zeros(len(declared) + 1, bool)
         occurs[codes] = True
-        places = np.append(np.cumsum(occurs[:-1]) - 1, -1)
-        return places.take(codes), column.cat.categories[occurs[:-1]]
+        return np.append(occupied(occurs[:-1]), -1).take(codes), declared[occurs[:-1]]
     try:
         codes, values = pd.factorize(column)
     except TypeError:  # Lists and records, from Parquet, cannot be hashed.
@@ -142,7 +140,7 @@ class TableFile:
         values = self._parse(name)
         bad = ~np.isfinite(values)
         if blanks:
-            bad &= ~as_text(self.cells[name]).str.lower().isin(MISSING_MARKS)
+            bad &= ~self.marked_missing(name)
         self.refuse(bad, name, "is not a number")
         if scale:
             outside = (values < scale[0]) | (values > scale[1])
@@ -150,6 +148,9 @@ class TableFile:
                 outside, name, f"is outside the declared scale of {scale[0]:g} to {scale[1]:g}"
             )
         return values
+
+    def marked_missing(self, name: str) -> pd.Series:
+        return as_text(self.cells[name]).str.lower().isin(MISSING_MARKS)
 
     def is_numeric(self, name: str, share: float = 0.5) -> bool:
         """Whether at least `share` of the cells that are not marked missing are numbers."""

@@ -17,6 +17,7 @@ from pac_core.estimators import density_search, inputs, smoothing
 from pac_core.estimators.density_search import Restarts, Trial
 from pac_core.estimators.events import Density
 from pac_core.estimators.training import SELECTION_DELTA, check_beta, validation_fraction
+from pac_core.estimators.vocabulary import heaviest_ids
 from pac_core.solvers.events import Events
 from pac_core.solvers.factor_form import FactorForm, mixture_log_density
 from pac_core.solvers.search import CHANCE_GAIN
@@ -145,11 +146,7 @@ class CoClusterDensity(Density):
         """Each cluster's `n` commonest values."""
         labels = self.clusters(axis)
         shares = self.members_[0].marginals[self._axis(axis)][: len(labels)]
-        ordered = labels.iloc[np.argsort(-shares, kind="stable")]
-        return {
-            int(part.iloc[0]): part.index[:n].tolist()
-            for _, part in ordered.groupby(ordered.to_numpy())
-        }
+        return heaviest_ids(labels, shares, n)
 
     def _event_table(self, X: Any) -> pd.DataFrame:
         if not self.from_matrix_:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pac_core.arrays import Integers
+from pac_core.arrays import Floats, Integers
 
 UNKNOWN = -1
 
@@ -38,6 +38,15 @@ def extend_ids(ids: pd.Index, values: Any) -> pd.Index:
     """`ids`, followed by the values that it lacks."""
     distinct = learn_ids(values)[1]
     return ids.append(distinct[look_up(ids, distinct) == UNKNOWN])
+
+
+def heaviest_ids(clusters: pd.Series, weights: Floats, n: int) -> dict[int, list[Any]]:
+    """Each cluster's `n` ids of most weight. `clusters` is indexed by id."""
+    ordered = clusters.iloc[np.argsort(-weights, kind="stable")]
+    return {
+        int(part.iloc[0]): part.index[:n].tolist()
+        for _, part in ordered.groupby(ordered.to_numpy())
+    }
 
 
 def flag_unknown(ids: pd.Index, values: Any, codes: Integers, column: object) -> None:

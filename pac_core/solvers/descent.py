@@ -13,6 +13,7 @@ import numpy as np
 
 from pac_core.arrays import Floats, Integers
 from pac_core.solvers import merging
+from pac_core.solvers.grouping import occupied
 from pac_core.solvers.labels import best_labels, facing, paid_labels, unfacing, weigh
 from pac_core.solvers.model import Grid, cell_counts
 from pac_core.solvers.observations import Observations
@@ -141,7 +142,7 @@ class _Descent:
 
     def _shrink(self, axis: int, cells: list[Floats], entropy: float, merges: bool) -> float:
         """Drop empty clusters and, if `merges`, merge those not worth keeping; price the rest."""
-        self._regroup(axis, merging.occupied(self.masses[axis]), cells)
+        self._regroup(axis, occupied(self.masses[axis]), cells)
         if merges and len(self.masses[axis]) > 1:
             costs = [weigh(self.loss.T, cells[0]), *cells[1:]]
             groups = merging.worthwhile_pairs(self.tables[axis], self.masses[axis], costs)

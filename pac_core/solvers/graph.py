@@ -11,6 +11,7 @@ import numpy as np
 from pac_core.arrays import Floats, Integers
 from pac_core.solvers import merging
 from pac_core.solvers.descent import Fit
+from pac_core.solvers.grouping import occupied
 from pac_core.solvers.labels import paid_labels, weigh
 from pac_core.solvers.model import Grid, cell_counts
 from pac_core.solvers.observations import Observations
@@ -94,7 +95,7 @@ def descend_graph(graph: Graph, start: Floats, settings: Settings) -> Fit:
             graph.ends, 0, (table, table), penalties, mean_row_penalties(masses), settings.hard
         ).masses
         counts = cell_counts(graph.edges, (table, table))
-        regroup(merging.occupied(masses))
+        regroup(occupied(masses))
         if merges and len(masses) > 1:
             regroup(_worthwhile_groups(graph, table, masses, weigh(loss.T, counts)))
         labels, total = graph.labelling(weigh(loss.T, counts))

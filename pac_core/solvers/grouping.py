@@ -1,4 +1,4 @@
-"""Grouping rows by integer codes, several times faster than NumPy's and SciPy's usual ways."""
+"""Grouping rows by integer codes, and renumbering the codes that occur."""
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
@@ -7,12 +7,17 @@ from pac_core.arrays import Floats, Integers
 
 
 def stable_order(codes: Integers) -> Integers:
-    """`argsort(kind="stable")` for 32-bit codes. Sorting values is vectorised; this is not."""
+    """`argsort(kind="stable")` for 32-bit codes, by `sort`, which is vectorised and far faster."""
     packed = codes.astype(np.int64) << 32
     packed |= np.arange(len(codes))
     packed.sort()
     packed &= 2**32 - 1
     return packed
+
+
+def occupied(masses: Floats) -> Integers:
+    """New numbers, in order, for the codes with any mass, and -1 for the others."""
+    return np.where(masses > 0, np.cumsum(masses > 0) - 1, -1)
 
 
 def tallied(

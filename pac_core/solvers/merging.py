@@ -71,11 +71,6 @@ def merge(array: Floats, groups: Integers) -> Floats:
     return result.reshape(*array.shape[:-1], -1)
 
 
-def occupied(masses: Floats) -> Integers:
-    """A group of its own for each cluster, and -1 for an empty one."""
-    return np.where(masses > 0, np.cumsum(masses > 0) - 1, -1)
-
-
 def most_information_saved(masses: Floats, partner: Integers) -> Floats:
     """What each merger takes off n I(X; C) if no value is in both clusters; see `overlaps`."""
     own = masses * np.log(masses)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from pac_core.arrays import Floats, Integers
-from pac_core.solvers.grouping import tallied
+from pac_core.solvers.grouping import occupied, tallied
 from pac_core.solvers.threads import in_threads
 
 # Threads share out blocks. Their number depends on the data alone, and so the results do too.
@@ -97,7 +97,7 @@ class Observations:
 
     @cached_property
     def occurring(self) -> Integers:
-        """Zeros and ones, for one, are two outcomes on a scale of many levels."""
+        """The outcomes in the sample. A target of 0 and 1 has two, on a scale of many levels."""
         return np.flatnonzero(self._frequencies)
 
     def for_every_outcome(self, counts: Floats) -> Floats:
@@ -149,7 +149,7 @@ class Observations:
         positions, outcomes, weights = self.outcome_weights()
         n_values, k = self.shape[axis], len(self.occurring)
         if k < self.n_outcomes:
-            outcomes = (np.cumsum(self._frequencies > 0, dtype=np.int32) - 1)[outcomes]
+            outcomes = occupied(self._frequencies).astype(np.int32)[outcomes]
         is_matrix = len(self.shape) == 2
         partners = self.codes[positions, 1 - axis] if is_matrix else np.arange(len(self))[positions]
         whole = tallied(

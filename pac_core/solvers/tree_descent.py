@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pac_core.arrays import Floats, Integers
+from pac_core.solvers.grouping import occupied
 from pac_core.solvers.merging import cluster_price
 from pac_core.solvers.settings import Settings, iterate
 from pac_core.solvers.tree import cell_numbers
@@ -197,4 +198,4 @@ def _prior(branch: Branch) -> Floats:
 
 
 def _renumbered(table: Integers) -> Integers:
-    return (np.cumsum(np.bincount(table) > 0) - 1)[table]
+    return occupied(np.bincount(table))[table]
