@@ -43,10 +43,10 @@ def write(path: str | Path, header: Mapping[str, Any], content: Any) -> None:
 
 def read(
     path: str | Path,
-    records: Mapping[str, type],
+    records: Mapping[str, Callable[..., Any]],
     check: Callable[[dict[str, Any]], None] | None = None,
 ) -> Any:
-    """The content, once `check` has seen the header. Only dataclasses in `records` are built."""
+    """The content, once `check` has seen the header. Only `records` build dataclasses."""
     with zipfile.ZipFile(path) as archive:
         if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
             raise zipfile.BadZipFile("It is compressed.")  # And could unpack to any size.
@@ -104,7 +104,9 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     )
 
 
-def _decode(value: Any, array: Callable[[int], np.ndarray], records: Mapping[str, type]) -> Any:
+def _decode(
+    value: Any, array: Callable[[int], np.ndarray], records: Mapping[str, Callable[..., Any]]
+) -> Any:
     if isinstance(value, list):
         return [_decode(part, array, records) for part in value]
     if not isinstance(value, dict):

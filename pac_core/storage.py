@@ -1,9 +1,12 @@
 """Model files. docs/library.md describes the format.
 
-Released files must open for ever: the names of fitted attributes and of these records' fields
-are the format, and a change to one needs a new `VERSION` and a migration in `load`.
+Released files must open for ever. The tables here are the format, so a change to one needs a new
+`VERSION`, unless the current one is unreleased, and a step in `_migrated`.
 """
 
+import dataclasses
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +28,26 @@ from pac_core.solvers.tree import Node
 FORMAT = "pac-core model"
 VERSION = 1
 
+_ALL = "n_features_in_ evidence_"
+_IDS = f"{_ALL} columns_ ids_ n_samples_"
+_GRID = f"{_IDS} target_ grid_ cell_counts_ beta_ path_ n_iter_ objective_"
+_DENSITY = f"{_IDS} open_ n_iter_"
+
+# The fitted attributes that each estimator's file holds.
+STORED = {
+    "CoClusterRegressor": f"{_GRID} rated_",
+    "CoClusterClassifier": _GRID,
+    "GraphClustering": f"{_GRID} directed_ absent_",
+    "CoClusterEnsemble": f"{_IDS} target_ ensemble_ cell_means_ rated_",
+    "ClusterTreeClassifier": f"{_IDS} target_ binnings_ tree_ cell_counts_ beta_ path_ n_iter_",
+    "CoClusterDensity": f"{_DENSITY} members_ from_matrix_ beta_ path_ objective_",
+    "ClusterTreeDensity": f"{_DENSITY} tree_ estimates_",
+    "BoundFeatureSelector": f"{_ALL} bounds_ ranking_ support_",
+}
+
+# scikit-learn sets this only if the columns had names.
+OPTIONAL = "feature_names_in_"
+
 MODEL_PARTS = (
     Binning,
     ClassTarget,
@@ -39,6 +62,25 @@ MODEL_PARTS = (
 )
 RECORDS = EVIDENCE_RECORDS | {part.__name__: part for part in MODEL_PARTS}
 
+# The fields that each record has in every format. One added since has a default, which keeps the
+# behaviour of a file from before it.
+FIELDS = {
+    "Binning": "kind exponent",
+    "ClassTarget": "levels loss loss_name predictor",
+    "DensityEvidence": "members sample_size uniform_loss",
+    "Ensemble": "users items cells thresholds",
+    "FactorForm": "partition marginals smoothing uniform",
+    "GibbsEvidence": "confusion loss loss_name costs sample_size predictor factor assumptions",
+    "Grid": "tables labels",
+    "HoldoutEvidence": "losses maximum loss_name predictor constant_loss assumptions",
+    "Node": "table counts column children",
+    "NodeTerm": "name frequencies losses n_inputs cost",
+    "NumericTarget": "scale loss_name predictor",
+    "Partition": "clusters counts",
+    "Profiles": "memberships offsets doubts noise",
+    "Scale": "levels cost",
+}
+
 
 class ModelFileError(ValueError):
     """A file is not a model that this release can read."""
@@ -51,7 +93,8 @@ def save(model: Certified, path: str | Path) -> None:
     parameters = model.get_params()
     if isinstance(parameters.get("random_state"), np.random.RandomState | np.random.Generator):
         parameters["random_state"] = None
-    fitted = {key: value for key, value in sorted(vars(model).items()) if key.endswith("_")}
+    names = STORED[name].split() + [OPTIONAL] * hasattr(model, OPTIONAL)
+    fitted = {key: getattr(model, key) for key in sorted(names)}
     content = {"estimator": name, "parameters": parameters, "fitted": fitted}
     archive.write(path, {"format": FORMAT, "version": VERSION}, content)
 
@@ -59,25 +102,37 @@ def save(model: Certified, path: str | Path) -> None:
 def load(path: str | Path) -> Any:
     """The estimator that `model.save(path)` wrote. Loading runs no code from the file."""
     Path(path).open("rb").close()  # A missing file has its own error.
+    version = VERSION
 
     def check(header: dict[str, Any]) -> None:
+        nonlocal version
         if header["format"] != FORMAT:
             raise KeyError("format")
-        if header["version"] != VERSION:
+        if (version := header["version"]) not in range(1, VERSION + 1):
             raise ModelFileError(
-                f"{path} is in model format {header['version']!r}, and this pac-core reads "
-                f"format {VERSION}. Upgrade pac-core."
+                f"{path} is in model format {version!r}, and this pac-core reads "
+                f"formats up to {VERSION}. Upgrade pac-core."
             )
 
+    def require(found: Iterable[str], needed: Iterable[str], owner: str) -> None:
+        if missing := sorted(set(needed) - set(found)):
+            raise ModelFileError(f"{path} is damaged: its {owner} lacks {', '.join(missing)}.")
+
+    def build(kind: Any, /, **fields: Any) -> Any:
+        current = (field.name for field in dataclasses.fields(kind))
+        name = kind.__name__
+        require(fields, current if version == VERSION else FIELDS[name].split(), name)
+        return kind(**fields)
+
     try:
-        content = archive.read(path, RECORDS, check)
-        estimator = getattr(pac_core, content["estimator"])
-        if not issubclass(estimator, Certified):
-            raise TypeError(estimator)
-        model = estimator(**content["parameters"])
-        vars(model).update(
-            {key: value for key, value in content["fitted"].items() if key.endswith("_")}
-        )
+        builders = {name: partial(build, kind) for name, kind in RECORDS.items()}
+        content = archive.read(path, builders, check)
+        name = content["estimator"]
+        names, fitted = STORED[name].split(), _migrated(content["fitted"], name, version)
+        require(fitted, names, name)
+        model = getattr(pac_core, name)(**content["parameters"])
+        require(content["parameters"], model.get_params(), name)
+        vars(model).update({key: fitted[key] for key in [*names, OPTIONAL] if key in fitted})
         model._check_whole()
     except ModelFileError:
         raise
@@ -86,3 +141,8 @@ def load(path: str | Path) -> Any:
             f"{path} is not a pac-core model file, or is cut off or damaged."
         ) from error
     return model
+
+
+def _migrated(fitted: dict[str, Any], estimator: str, version: int) -> dict[str, Any]:
+    """The fitted attributes of a file in an earlier format, as the current one has them."""
+    return fitted

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pac_core
+from pac_core import storage
 from pac_core.data import generated
 from pac_core.storage import ModelFileError
 
@@ -96,7 +97,7 @@ def test_a_cut_off_or_foreign_file_is_refused(content, tmp_path):
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     with zipfile.ZipFile(tmp_path / "m.pac", "w") as archive:
-        archive.writestr("document.json", '{"format": "pac-core model", "version": 2}')
+        archive.writestr("document.json", '{"format": "pac-core model", "version": 99}')
     with pytest.raises(ModelFileError, match="Upgrade"):
         pac_core.load(tmp_path / "m.pac")
 
@@ -112,3 +113,38 @@ def test_damage_is_refused_or_harmless(tmp_path_factory, place, change):
         return
     expected = EXPECTED["regressor"]
     assert answers(model, expected["rows"][:1])[0] == pytest.approx(expected["answers"][0])
+
+
+def without(name, source, path):
+    """A copy of a model file that lacks every attribute, parameter or field of that name."""
+
+    def drop(part):
+        if "dict" in part:
+            return {"dict": [pair for pair in part["dict"] if pair[0] != name]}
+        return part
+
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(path, "w") as new:
+        for member in old.namelist():
+            content = old.read(member)
+            if member == "document.json":
+                content = json.dumps(json.loads(content, object_hook=drop))
+            new.writestr(member, content)
+    return path
+
+
+@pytest.mark.parametrize("name", ["rated_", "cell_counts_", "factor", "predictor", "tol"])
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_a_file_that_lacks_a_name_is_refused_at_once(name, saved_again, tmp_path):
+    source = VERSION_1 / "regressor.pac"
+    if saved_again:
+        pac_core.load(source).save(source := tmp_path / "again.pac")
+    with pytest.raises(ModelFileError, match=f"lacks {name}"):
+        pac_core.load(without(name, source, tmp_path / "m.pac"))
+
+
+@pytest.mark.parametrize("name", storage.STORED)
+def test_the_table_lists_all_that_a_fit_sets(name):
+    ratings = generated.ratings(20, 20, 400)
+    model = getattr(pac_core, name)().fit(ratings[["user", "item"]], ratings.rating)
+    fitted = {key for key in vars(model) if key.endswith("_")}
+    assert fitted == {*storage.STORED[name].split(), storage.OPTIONAL}
