@@ -1,12 +1,12 @@
 """Get a public data set from a local folder or its publisher, and check every file."""
 
+import hashlib
 import shutil
 import tempfile
 import zipfile
 import zlib
+from functools import cache
 from pathlib import Path
-
-import pooch
 
 from pac_core.data.catalog import LOCAL_FOLDER_VARIABLE, SOURCES, Source, local_copy
 
@@ -52,11 +52,26 @@ def verify(folder: Path, source: Source) -> None:
     for file, expected in source.files.items():
         if not (folder / file).is_file():
             raise DataError(f"{folder / file} is missing; it is part of {source.title}.")
-        if (found := pooch.file_hash(str(folder / file))) != expected:
+        if (found := file_hash(folder / file)) != expected:
             raise DataError(f"{folder / file} has the SHA-256 hash {found}, not {expected}.")
 
 
+def file_hash(path: Path) -> str:
+    """The SHA-256 of a file. A process reads it again only after it was written or replaced."""
+    status = path.stat()
+    # Unlike the time of modification, the time of change cannot be set back.
+    return _hash(path.resolve(), (status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@cache
+def _hash(path: Path, version: tuple[int, ...]) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _download(source: Source, scratch: Path, staging: Path) -> None:
+    import pooch  # Slow to import, and most jobs only verify.
+
     if not source.urls:
         raise DataError("it has no public address")
     pooch.get_logger().setLevel("WARNING")  # It would suggest pinning the archive's hash.

@@ -25,7 +25,7 @@ def write_rows(path: str, rows: Iterable[Mapping[str, object]], **shared: object
     """Write rows for another job, without the cost of importing pandas. Gzip adds a checksum."""
     records = [{**shared, **row} for row in rows]
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
+    writer = csv.DictWriter(text, list(records[0]))
     writer.writeheader()
     writer.writerows(records)
     with atomic(path) as temporary:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pac_core.data.catalog import SOURCES, published_as
-from pac_core.workflow.named_data import named_by
+from pac_core.data.fetch import file_hash
 
 
 def code_version(project: Path) -> dict[str, str | None]:
@@ -35,16 +35,22 @@ def package_versions() -> dict[str, str]:
     return {"python": platform.python_version(), **dict(sorted(installed.items()))}
 
 
-def data_hashes(config: Mapping[str, Any]) -> dict[str, dict[str, str]]:
-    """The SHA-256 of each file of every data set that the config names.
+def recorded_config(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The config without the user's folders."""
+    datasets = {
+        name: spec | {"path": Path(spec["path"]).name} for name, spec in config["datasets"].items()
+    }
+    settings = {key: value for key, value in config.items() if key != "pathvars"}
+    return settings | {"datasets": datasets}
 
-    A public set's are the catalog's, against which every job that reads it checks it.
+
+def data_hashes(name: str, own_file: str | None) -> dict[str, str]:
+    """The SHA-256 of each file of a data set, by file name. Generated data have none.
+
+    A public set's are the catalog's, against which its files are checked.
     """
-    hashes = {}
-    for name in named_by(config):
-        if name in config["datasets"]:
-            with Path(config["datasets"][name]["path"]).open("rb") as file:
-                hashes[name] = {file.name: hashlib.file_digest(file, "sha256").hexdigest()}
-        elif published_as(name) in SOURCES:
-            hashes[name] = SOURCES[published_as(name)].files
-    return hashes
+    if own_file is None:
+        return SOURCES[published_as(name)].files if published_as(name) in SOURCES else {}
+    path = Path(own_file)
+    # Snakemake reports a missing file, or asks again once another rule has made it.
+    return {path.name: file_hash(path)} if path.exists() else {}

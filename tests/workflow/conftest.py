@@ -53,14 +53,12 @@ class Project:
     def run(self, *arguments, fails=False, **changes):
         return self.call(self.command(*arguments, **changes), fails)
 
-    def plan(self, **changes):
-        """How many jobs of each rule a run would start, the record of the run aside."""
-        rules = Counter(
-            re.findall(r"^(?:local)?rule (\w+):", self.run("--dry-run", **changes), re.MULTILINE)
-        )
-        return {
-            rule: count for rule, count in rules.items() if rule not in ("default", "record_run")
-        }
+    def plan(self, *arguments, **changes):
+        """How many jobs of each rule a run would start, the records of the run aside."""
+        output = self.run("--dry-run", *arguments, **changes)
+        rules = Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))
+        aside = ("default", "record_run", "record_experiment")
+        return {rule: count for rule, count in rules.items() if rule not in aside}
 
     def tables(self, name="small"):
         found = {

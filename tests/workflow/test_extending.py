@@ -22,6 +22,22 @@ rule mine:
     input: rules.pac_all.input
 """
 
+OWN_EXPERIMENT = """
+include: "workflow/Snakefile"
+
+use rule run_trial as mine with:
+    output: "mine{split}.rows"
+    params: call=call("mine:trial")
+"""
+
+OWN_TRIAL = """
+from pac_core import CoClusterRegressor
+
+def trial(data, split):
+    from helper import SIZE
+    yield {"model": repr(CoClusterRegressor(SIZE))}
+"""
+
 
 def test_own_files_need_only_a_config(project):
     ratings, table = generated.ratings(40, 30, 1500), generated.categories(300)
@@ -78,6 +94,24 @@ def test_another_snakefile_imports_the_workflow_and_runs_the_ring(project):
     few, many = pd.read_csv(project.folder / "other/elsewhere/mine/tables/ring.csv").itertuples()
     assert many.excess_log_loss < 0.03 < 0.5 < few.excess_log_loss
     assert many.instability > 0.2
+
+
+@pytest.mark.system
+def test_an_own_experiment_reruns_after_an_edit_of_a_solver_or_a_helper(project):
+    files = {"Snakefile": OWN_EXPERIMENT, "mine.py": OWN_TRIAL, "helper.py": "SIZE = 2\n"}
+    for name, text in files.items():
+        (project.folder / name).write_text(text)
+    project.run("--", "mine1.rows")
+    for name, expected in [
+        ("pac_core/plots/style.py", {}),
+        ("pac_core/solvers/kernels.py", {"mine": 1}),
+        ("helper.py", {"mine": 1}),
+    ]:
+        path = project.folder / name
+        original = path.read_text()
+        path.write_text(original + "\nEDITED = True\n")
+        assert project.plan("--", "mine1.rows") == expected
+        path.write_text(original)
 
 
 @pytest.mark.system

@@ -82,3 +82,20 @@ def test_cover(finished_ranges, expected):
         == expected
         == cover(range(10), 4, finished_ranges + expected)
     )
+
+
+@pytest.mark.system
+def test_an_edit_reruns_trials_that_are_given_files(project):
+    config = {
+        "splits": 1,
+        "accuracy": {"datasets": ["generated-ratings"], "ours": ["constant"], "peers": []},
+    }
+    targets = [
+        "--",
+        "results/small/trials/accuracy/generated-ratings/ours/constant/split1.rows",
+        "results/small/trials/factorisation/generated-ratings/viewers_1.rows",
+    ]
+    project.run(*targets, **config)
+    with (project.folder / "pac_core/solvers/kernels.py").open("a") as solver:
+        solver.write("\nEDITED = True\n")
+    assert project.plan(*targets, **config) == {"score_predictor": 1, "fit_new_viewers": 1}

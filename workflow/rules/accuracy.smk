@@ -33,8 +33,9 @@ use rule run_trial as score_predictor with:
     log:
         f"{LOGS}/{ACCURACY_TRIAL}/split{{split}}.log",
     params:
-        call=lambda wildcards, input: ACCURACY_CODE[wildcards.side]
-        | call("pac_core.experiments.accuracy_fits:trial", tuned=input.tuned or None),
+        call=lambda wildcards: ACCURACY_CODE[wildcards.side]
+        | call("pac_core.experiments.accuracy_fits:trial"),
+        files=lambda wildcards, input: {"tuned": input.tuned or None},
 
 
 use rule summarise as summarise_accuracy with:

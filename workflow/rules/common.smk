@@ -6,6 +6,7 @@ from pathlib import Path
 
 import yaml
 from snakemake.exceptions import WorkflowError
+from snakemake.io import IOFile
 from snakemake.utils import validate
 
 from pac_core.data.catalog import (
@@ -15,9 +16,15 @@ from pac_core.data.catalog import (
     local_copy,
     published_as,
 )
+from pac_core.data.fetch import DataError, verify
 from pac_core.workflow.digest import code_digest, function_digest
 from pac_core.workflow.named_data import RATINGS_SETTINGS, check_datasets, named_by
-from pac_core.workflow.provenance import code_version, package_versions
+from pac_core.workflow.provenance import (
+    code_version,
+    data_hashes,
+    package_versions,
+    recorded_config,
+)
 from pac_core.workflow.ranges import cover, numbers_in
 from pac_core.workflow.settings import merged, parse_size
 
@@ -28,7 +35,7 @@ PROJECT = (
     .parents[1]
 )
 config.update(
-    merged(yaml.safe_load((PROJECT / "config/config.yaml").read_text()), config)
+    merged(yaml.safe_load((PROJECT / "config/config.yaml").read_bytes()), config)
 )
 validate(config, "../schemas/config.schema.yaml")
 try:
@@ -38,7 +45,9 @@ except ValueError as error:
 
 RESULTS = f"<results>/{config['name']}"
 LOGS = f"<logs>/{config['name']}"
+SPLIT = f"{RESULTS}/splits/{{dataset}}/split{{split}}.npz"
 RECORD = f"{RESULTS}/provenance.json"
+EXPERIMENT_RECORD = f"{RESULTS}/provenance/{{experiment}}.json"
 ENVIRONMENT = str(PROJECT / "workflow/envs/pac-core.yaml")
 # For that environment's post-deploy script.
 os.environ.update(PAC_CORE_CHECKOUT=str(PROJECT))
@@ -66,7 +75,10 @@ def digest(script):
 
 
 def call(function, **arguments):
-    """The parameter of `run_trial` and `summarise` that names a function, and its settings."""
+    """The parameter of `run_trial` and `summarise` that names a function, and its settings.
+
+    Snakemake ignores changes in a parameter computed from `input`, so paths go in `files`.
+    """
     return {
         "function": function,
         "arguments": arguments,
@@ -95,7 +107,8 @@ def experiment_outputs(names):
         raise WorkflowError(
             f"Unknown experiments {sorted(unknown)}; there are {list(EXPERIMENTS)}."
         )
-    return [path for name in names for path in EXPERIMENTS[name]] + [RECORD]
+    records = [RECORD, *expand(EXPERIMENT_RECORD, experiment=names)]
+    return [path for name in names for path in EXPERIMENTS[name]] + records
 
 
 def final_outputs(names, endings):
@@ -109,11 +122,60 @@ def final_outputs(names, endings):
     ]
 
 
+def own_file(name):
+    own = config["datasets"].get(name)
+    return own and resolve(own["path"])
+
+
+def own_input(name, output):
+    """A user's file as an input. Its hash decides what reruns, so its date is ignored.
+
+    The date still counts if a rule makes the file, or the hash behind `output` is lost.
+    """
+    path = own_file(name)
+    is_made_here = any(rule.is_producer(path) for rule in workflow.rules)
+    is_tracked = workflow.persistence.metadata(IOFile(resolve(output)))
+    return ancient(path) if is_tracked and not is_made_here else path
+
+
 def dataset_source(wildcards):
-    if own := config["datasets"].get(wildcards.dataset):
-        return own["path"]
+    if own_file(wildcards.dataset):
+        return own_input(wildcards.dataset, SPLIT.format_map(wildcards))
     name = published_as(wildcards.dataset)
-    return f"<resources>/data/{name}" if name in SOURCES else []
+    if name not in SOURCES:
+        return []
+    folder = resolve(f"<resources>/data/{name}")
+    try:
+        if Path(folder).is_dir():
+            verify(Path(folder), SOURCES[name])
+    except DataError as error:
+        raise WorkflowError(f"{error} Delete {folder} to fetch it again.") from None
+    return ancient(folder)
+
+
+def dataset_hashes(wildcards):
+    """A parameter that reruns a rule when the content of its data set changes."""
+    name = wildcards.get("dataset")
+    return data_hashes(name, own_file(name))
+
+
+def own_inputs(wildcards):
+    """A function, since the report would show the folders in a plain list of inputs."""
+    return [own_input(name, RECORD) for name in named_by(config) if own_file(name)]
+
+
+def run_record(wildcards):
+    hashes = {name: data_hashes(name, own_file(name)) for name in named_by(config)}
+    return {
+        "config": recorded_config(config),
+        "code": code_version(PROJECT),
+        "packages": package_versions(),
+        "data": {name: files for name, files in hashes.items() if files},
+    }
+
+
+def reference_tables(wildcards):
+    return sorted(map(str, PROJECT.glob("results/reference/tables/*.csv")))
 
 
 def is_obtainable(name):

@@ -14,7 +14,7 @@ rule split_dataset:
     input:
         source=dataset_source,
     output:
-        split=f"{RESULTS}/splits/{{dataset}}/split{{split}}.npz",
+        split=SPLIT,
     log:
         f"{LOGS}/split/{{dataset}}_{{split}}.log",
     conda:
@@ -22,6 +22,7 @@ rule split_dataset:
     params:
         own=lambda wildcards: config["datasets"].get(wildcards.dataset),
         is_ratings=is_ratings,
+        data=dataset_hashes,
         code=digest("split_dataset.py"),
     script:
         "../scripts/split_dataset.py"
@@ -29,21 +30,25 @@ rule split_dataset:
 
 rule record_run:
     input:
-        own=[
-            spec["path"]
-            for name, spec in config["datasets"].items()
-            if name in named_by(config)
-        ],
+        own_inputs,
     output:
-        record=RECORD,
+        RECORD,
     log:
         f"{LOGS}/record_run.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        config=config,
-        code=lambda _: code_version(PROJECT),
-        packages=lambda _: package_versions(),
+        record=run_record,
     script:
         "../scripts/record_run.py"
+
+
+# This waits for the results, so it stays true of them when a later run fails or leaves them out.
+use rule record_run as record_experiment with:
+    input:
+        lambda wildcards: EXPERIMENTS[wildcards.experiment],
+    output:
+        EXPERIMENT_RECORD,
+    log:
+        f"{LOGS}/record_{{experiment}}_experiment.log",

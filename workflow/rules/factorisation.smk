@@ -20,10 +20,8 @@ use rule run_trial as fit_new_viewers with:
     log:
         f"{LOGS}/trials/factorisation/{{dataset}}/viewers_{{split}}.log",
     params:
-        call=lambda wildcards, input: call(
-            "pac_core.experiments.factorisation_fits:new_viewers",
-            folder=str(input.source or ""),
-        ),
+        call=call("pac_core.experiments.factorisation_fits:new_viewers"),
+        files=lambda wildcards, input: {"folder": input.source or None},
 
 
 use rule summarise as summarise_factorisation with:

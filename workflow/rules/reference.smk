@@ -1,7 +1,7 @@
 rule compare:
     input:
         new=final_outputs(config["experiments"], [".csv"]),
-        reference=sorted(map(str, PROJECT.glob("results/reference/tables/*.csv"))),
+        reference=reference_tables,
     output:
         summary=f"{RESULTS}/comparison.txt",
     log:

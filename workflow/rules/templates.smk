@@ -11,6 +11,8 @@ rule run_trial:
         ENVIRONMENT
     params:
         call=None,
+        files={},
+        data=dataset_hashes,
         code=digest("run_trial.py"),
     script:
         f"{PROJECT}/workflow/scripts/run_trial.py"

@@ -19,5 +19,5 @@ problems = {
 summary = "".join(f"{name}: {problem or 'agrees'}\n" for name, problem in problems.items())
 if any(problems.values()):
     sys.exit(summary)
-Path(snakemake.output.summary).write_text(summary)
+Path(snakemake.output.summary).write_text(summary, encoding="utf-8")
 print(summary, end="")

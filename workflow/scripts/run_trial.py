@@ -18,7 +18,8 @@ if path := snakemake.input.get("split"):
 else:
     folder = snakemake.input.get("source")
     data = dataset and load(dataset, Path(folder) if folder else None)
-rows = resolve_name(call["function"])(data, split, **wildcards, **call["arguments"])
+settings = wildcards | call["arguments"] | snakemake.params.files
+rows = resolve_name(call["function"])(data, split, **settings)
 archive.write(
     snakemake.output[0], {}, [{"dataset": dataset, "split": split, **row} for row in rows]
 )

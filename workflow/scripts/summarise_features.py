@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
 log_to(snakemake.log[0])
 paths = features.with_bounds(read_rows(*snakemake.input.parts), snakemake.params.delta)
-paths.to_csv(snakemake.output.paths, index=False)
+# With this line ending, a carriage return in a feature's name is quoted.
+paths.to_csv(snakemake.output.paths, index=False, lineterminator="\r\n")
 rules = features.best_rules(paths)
 write_table(features.feature_means(rules), *snakemake.output.features)
 write_table(features.agreement(rules), *snakemake.output.agreement)
