@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pac_core.bounds.certificate import Certificate as Certificate
+    from pac_core.bounds.holdout import compare_certificate as compare_certificate
     from pac_core.bounds.holdout import holdout_certificate as holdout_certificate
     from pac_core.estimators.cocluster import CoClusterClassifier as CoClusterClassifier
     from pac_core.estimators.cocluster import CoClusterRegressor as CoClusterRegressor
@@ -31,6 +32,7 @@ _MODULES = {
     "CoClusterEnsemble": "estimators.ensemble",
     "CoClusterRegressor": "estimators.cocluster",
     "UnknownIdWarning": "estimators.vocabulary",
+    "compare_certificate": "bounds.holdout",
     "holdout_certificate": "bounds.holdout",
     "load": "storage",
     "write_report": "report",

@@ -14,6 +14,9 @@ NAMED_LOSSES: dict[str, Callable[[Floats], Floats]] = {
     "quadratic": np.square,
 }
 
+# The nearer a loss is to quadratic, the finer the predictions that it tells apart.
+STEPS_FOR_EACH_POWER = 16
+
 
 def loss_matrix(loss: str | ArrayLike, levels: ArrayLike) -> Floats:
     """The loss of predicting each of `levels` (columns) when the truth is each of them (rows).
@@ -33,3 +36,13 @@ def loss_matrix(loss: str | ArrayLike, levels: ArrayLike) -> Floats:
     if not np.isfinite(matrix).all() or matrix.min() < 0 or matrix.max() == 0:
         raise ValueError("A loss matrix must be finite, non-negative and not all zero.")
     return matrix
+
+
+def graded_loss(levels: Floats, power: float) -> Floats:
+    """A power of the error, with columns for predictions between the `levels` if they are few."""
+    k, n_steps = len(levels), round(STEPS_FOR_EACH_POWER * (power - 1))
+    if k == 2:  # Rates near 0 or 1 need finer steps.
+        places = np.sin(np.linspace(0, np.pi / 2, n_steps + 1)) ** 2
+    else:
+        places = np.linspace(0, k - 1, (k - 1) * max(1, n_steps // max(k - 1, 1)) + 1)
+    return np.abs(levels[:, None] - np.interp(places, np.arange(k), levels)) ** power

@@ -6,8 +6,27 @@ from decimal import ROUND_CEILING, Context
 from typing import Any
 
 HOLD_OUT = "hold-out betting bound"
+BINOMIAL = "exact binomial hold-out bound"
 
-IID = "New data come from the distribution that the sample was drawn from, independently."
+# What "new data" means, for each kind of unit that a sample can be made of.
+NEW_DATA = {
+    "rows": "New data are more rows from the source of the training rows, which must be "
+    "independent of one another.",
+    "distinct rows": "Some training rows are copies, so new data are rows with ids that were not "
+    "seen together, as well as more rows like the old. Apart from copies, training rows must be "
+    "independent of one another.",
+    "groups": "New data are new groups from the same source, each weighed equally. The groups "
+    "must be independent of one another; rows within a group need not be.",
+    "pairs": "New data are more pairs of nodes from the same source. Training pairs must be "
+    "independent of one another; the measurements of one pair need not be.",
+    "events": "New data are more events from the source of the training events, which must be "
+    "independent of one another; in a matrix, they fall in its own rows.",
+    "bursts": "The events come in bursts, so new data are new bursts from the same source, as "
+    "well as more events like the old. The bursts must be independent of one another.",
+    "documents": "New data are whole new rows of counts, such as documents, each weighed equally. "
+    "The rows must be independent of one another; events within a row need not be.",
+}
+UNSEEN = "The observations that were scored were set aside at random, and the fit never saw them."
 
 PREDICTORS = {
     "gibbs": "a prediction drawn at random from the model (the Gibbs predictor)",
@@ -15,6 +34,8 @@ PREDICTORS = {
     "median": "the model's median prediction",
     "mode": "the model's most probable label",
     "density": "the fitted density, with its loss in nats for each event",
+    "document": "the density of a new row's events, with its loss in nats for each event",
+    "difference": "the first predictor's loss minus the second's",
     "given": "the predictor that was scored",
 }
 
@@ -38,7 +59,10 @@ class Certificate:
         Above 1 when `empirical` is the Gibbs predictor's and its bound was multiplied to cover
         `predictor`.
     constant_loss
-        The best constant prediction's loss on the sample, for comparison.
+        The best constant prediction's loss on the sample, for comparison. For a density it is
+        that of independent columns, and `uniform_loss` is the uniform density's.
+    refusal
+        Why there is no bound, when `bound` is infinite.
     """
 
     bound: float
@@ -51,9 +75,11 @@ class Certificate:
     delta: float
     delta_spent: dict[str, float]
     terms: dict[str, float]
-    assumptions: tuple[str, ...] = (IID,)
+    assumptions: tuple[str, ...] = (NEW_DATA["rows"],)
     factor: float = 1.0
     constant_loss: float | None = None
+    uniform_loss: float | None = None
+    refusal: str = ""
 
     @property
     def complexity(self) -> float:
@@ -76,41 +102,73 @@ class Certificate:
     def assuming(self, *assumptions: str) -> "Certificate":
         return replace(self, assumptions=self.assumptions + assumptions)
 
+    def about(self, unit: str) -> "Certificate":
+        """The certificate of a sample whose independent units are these: a key of `NEW_DATA`."""
+        return replace(self, assumptions=(NEW_DATA[unit], *self.assumptions[1:]))
+
+    def withheld(self, refusal: str) -> "Certificate":
+        return replace(self, bound=math.inf, maximum=math.inf, refusal=refusal)
+
     def to_dict(self) -> dict[str, Any]:
-        """Every attribute, in types that JSON can hold."""
-        derived = ("complexity", "vacuous", "beats_constant")
-        return asdict(self) | {name: getattr(self, name) for name in derived}
+        """Every attribute, in types that JSON can hold; an infinite bound is None."""
+        derived = ("complexity", "vacuous", "beats_constant", "headline")
+        values = asdict(self) | {name: getattr(self, name) for name in derived}
+        return values | (dict.fromkeys(["bound", "maximum"]) if self.refusal else {})
+
+    @property
+    def headline(self) -> str:
+        """The guarantee, and what it rests on, in plain words."""
+        if self.refusal:
+            return f"There is no bound on the {self.loss} loss. {self.refusal}"
+        quantity = f"{self.loss} loss".removeprefix("given ")
+        if self.predictor == "difference":
+            quantity += " of A minus that of B"
+        claim = (
+            f"With probability at least {1 - self.delta:.10g}, the expected {quantity} "
+            f"on new data is at most {round_up(self.bound)}."
+        )
+        return " ".join([claim, *(note for note in self.assumptions if note != UNSEEN)])
 
     def __str__(self) -> str:
-        transferred = self.factor != 1 or (self.predictor == "mean" and self.method != HOLD_OUT)
+        if self.refusal:
+            return f"{self.headline}\n{self.verdict}"
+        is_held_out = self.method in (HOLD_OUT, BINOMIAL)
+        transferred = self.factor != 1 or (self.predictor == "mean" and not is_held_out)
         scored = " of the Gibbs predictor" if transferred else ""
+        held = "held-out " * is_held_out
         lines = [
-            f"With probability at least {1 - self.delta:.10g}, the expected {self.loss} loss "
-            f"on new data is at most {round_up(self.bound)}.",
+            self.headline,
             self.verdict,
             f"Covers: {PREDICTORS[self.predictor]}.",
-            f"Loss{scored} on {self.sample_size:,} observations: {self.empirical:.4g}.",
+            f"Loss{scored} on {self.sample_size:,} {held}observations: {self.empirical:.4g}.",
             f"Method: {self.method}" + (f", times {self.factor:g}." if self.factor != 1 else "."),
             f"Paid for, {self.complexity:,.1f} nats in all:",
             *(f"  {nats:>10,.1f}  {name}" for name, nats in self.terms.items()),
             f"Delta {self.delta:g} was spent on:",
             *(f"  {share:>10.3g}  {name}" for name, share in self.delta_spent.items()),
-            "Assumes:",
-            *(f"  - {assumption}" for assumption in self.assumptions),
         ]
         return "\n".join(lines)
 
     @property
     def verdict(self) -> str:
         """What the bound is worth, in words."""
+        if self.refusal:
+            return "The certificate is vacuous."
         if self.vacuous:
             return f"This is vacuous: no prediction can lose more than {self.maximum:.4g}."
+        if self.predictor == "difference":
+            return f"That {'proves' if self.bound < 0 else 'does not prove'} A better than B."
         if self.constant_loss is None:
             return f"The largest possible loss is {self.maximum:.4g}."
         comparison = "better than" if self.beats_constant else "no better than"
-        constant = "the uniform density" if self.predictor == "density" else "a constant prediction"
+        constant, uniform = "a constant prediction", ""
+        if self.uniform_loss is not None:
+            constant, uniform = "independence", f" Uniform loses {self.uniform_loss:.4g}."
+        elif self.predictor == "density":
+            constant = "the uniform density"
         return (
             f"That is {comparison} {constant}, which loses {self.constant_loss:.4g} on the sample."
+            + uniform
         )
 
 

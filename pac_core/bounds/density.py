@@ -17,7 +17,10 @@ from pac_core.bounds.costs import log_normaliser
 from pac_core.bounds.inversion import check_sample_size, confidence_cost, worst_mean
 
 METHOD = "PAC-Bayes bound on each node's input"
-DECLARED_DOMAIN = "The possible values of each column were fixed before the sample was drawn."
+DECLARED_DOMAIN = (
+    "Only the declared values (a matrix's rows and columns, or a column's categories) can occur, "
+    "and they were fixed before the sample was drawn."
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class DensityEvidence:
     members: tuple[tuple[NodeTerm, ...], ...]
     sample_size: int
     uniform_loss: float
+    independent_loss: float | None = None
 
     def certificate(self, delta: float = 0.05, gibbs: bool = False) -> Certificate:
         if gibbs:
@@ -76,7 +80,8 @@ class DensityEvidence:
                 terms[f"tables below {node.name}"] += share * node.cost
             terms[f"sampling of {node.name}"] += share * sampling
             terms["confidence"] += share * confidence
-        return Certificate(
+        has_baseline = self.independent_loss is not None
+        certificate = Certificate(
             bound=bound,
             empirical=empirical,
             maximum=maximum,
@@ -87,5 +92,7 @@ class DensityEvidence:
             delta=delta,
             delta_spent=dict.fromkeys(names, delta / len(names)),
             terms=dict(terms),
-            constant_loss=self.uniform_loss,
-        ).assuming(DECLARED_DOMAIN)
+            constant_loss=self.independent_loss if has_baseline else self.uniform_loss,
+            uniform_loss=self.uniform_loss if has_baseline else None,
+        )
+        return certificate.about("events").assuming(DECLARED_DOMAIN)

@@ -1,9 +1,10 @@
 """What a fitted model keeps of its sample, so that it can be certified at any delta."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pac_core.arrays import Floats
-from pac_core.bounds.certificate import Certificate
+from pac_core.bounds.certificate import Certificate, round_up
 from pac_core.bounds.gibbs import gibbs_certificate
 from pac_core.bounds.holdout import holdout_certificate
 
@@ -20,17 +21,26 @@ class GibbsEvidence:
     predictor: str = "gibbs"
     factor: float = 1.0
     assumptions: tuple[str, ...] = ()
+    unit: str = "rows"
 
     def certificate(self, delta: float = 0.05, gibbs: bool = False) -> Certificate:
         certificate = gibbs_certificate(
             self.confusion, self.loss, self.costs, self.sample_size, delta, loss_name=self.loss_name
-        ).assuming(*self.assumptions)
+        )
+        certificate = certificate.about(self.unit).assuming(*self.assumptions)
         return certificate if gibbs else certificate.covering(self.predictor, self.factor)
+
+    def worth(self, share: float) -> "GibbsEvidence":
+        """The evidence of a sample that, for its copies, is worth only a share of its size."""
+        return replace(self, sample_size=max(1, int(share * self.sample_size)))
 
 
 @dataclass(frozen=True)
 class HoldoutEvidence:
-    """The losses of the model's own predictor on observations that it never saw."""
+    """The losses of the model's own predictor on units that it never saw.
+
+    `binomial` says that the loss can be only 0 or 1, whatever the data.
+    """
 
     losses: Floats
     maximum: float
@@ -38,14 +48,61 @@ class HoldoutEvidence:
     predictor: str
     constant_loss: float
     assumptions: tuple[str, ...] = ()
+    unit: str = "rows"
+    binomial: bool = False
+    weights: Floats | None = None
+    gibbs_losses: Floats | None = None
+    uniform_loss: float | None = None
 
     def certificate(self, delta: float = 0.05, gibbs: bool = False) -> Certificate:
         if gibbs and self.predictor != "gibbs":
-            raise ValueError(f"Only the {self.predictor} was scored on the held-out observations.")
+            if self.gibbs_losses is None:
+                raise ValueError(f"Only the {self.predictor} was scored on the held-out data.")
+            drawn = replace(self, losses=self.gibbs_losses, predictor="gibbs", binomial=False)
+            return drawn.certificate(delta)
         certificate = holdout_certificate(
-            self.losses, self.maximum, delta, loss=self.loss_name, constant_loss=self.constant_loss
+            self.losses,
+            self.maximum,
+            delta,
+            loss="zero_one" if self.binomial else "given",
+            constant_loss=self.constant_loss,
+            weights=self.weights,
         )
-        return replace(certificate, predictor=self.predictor).assuming(*self.assumptions)
+        certificate = replace(
+            certificate,
+            loss=self.loss_name,
+            predictor=self.predictor,
+            uniform_loss=self.uniform_loss,
+        )
+        return certificate.about(self.unit).assuming(*self.assumptions)
 
 
-Evidence = GibbsEvidence | HoldoutEvidence
+@dataclass(frozen=True)
+class WorstEvidence:
+    """The largest of several bounds, which holds wherever any one of them does.
+
+    So delta is not shared out: only the bound whose assumptions are true has to hold. With
+    `aside`, the first bound stands, and the largest is stated beside it.
+    """
+
+    parts: tuple[HoldoutEvidence, ...]
+    aside: bool = False
+
+    def certificate(self, delta: float = 0.05, gibbs: bool = False) -> Certificate:
+        certificates = [part.certificate(delta, gibbs) for part in self.parts]
+        worst = max(certificates, key=lambda certificate: certificate.bound)
+        if self.aside:
+            return certificates[0].assuming(
+                f"If a cell's repeats are bursts instead, the loss on new {self.parts[-1].unit} "
+                f"is at most {round_up(worst.bound)}."
+            )
+        return worst.about(self.parts[-1].unit)
+
+
+def worst_of(
+    parts: Sequence[HoldoutEvidence], aside: bool = False
+) -> HoldoutEvidence | WorstEvidence:
+    return parts[0] if len(parts) == 1 else WorstEvidence(tuple(parts), aside)
+
+
+Evidence = GibbsEvidence | HoldoutEvidence | WorstEvidence

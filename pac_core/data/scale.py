@@ -44,7 +44,7 @@ class Scale:
         if not np.abs(values).max() < LARGEST:
             raise ValueError(f"Targets must be finite and smaller than {LARGEST:g}.")
         if len(values) == 1:
-            return cls._spelt_out(values)
+            return cls.spelt_out(values)
         scales = list(_round_scales(values[0], values[-1]))
         exact = next((scale for scale in scales if scale._holds(values)), None)
         if exact:
@@ -53,10 +53,10 @@ class Scale:
         if high - low >= FEWEST_STEPS * np.diff(scales[-1].levels)[0]:
             return scales[-1]
         quantiles = np.quantile(targets, np.linspace(0, 1, N_QUANTILES), method="nearest")
-        return cls._spelt_out(np.union1d(quantiles, np.linspace(values[0], values[-1], N_EVEN)))
+        return cls.spelt_out(np.union1d(quantiles, np.linspace(values[0], values[-1], N_EVEN)))
 
     @classmethod
-    def _spelt_out(cls, levels: Floats) -> "Scale":
+    def spelt_out(cls, levels: Floats) -> "Scale":
         return cls(levels, (1 + 64 * len(levels)) * math.log(2) + count_cost(len(levels)))
 
     def positions(self, targets: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """What every estimator shares, and what those that predict a target from id columns share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -14,11 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from pac_core.arrays import Floats, Integers
 from pac_core.bounds.certificate import Certificate
-from pac_core.bounds.evidence import Evidence, HoldoutEvidence
-from pac_core.estimators import inputs
+from pac_core.bounds.drift import Check, check_losses
+from pac_core.bounds.evidence import Evidence, GibbsEvidence, HoldoutEvidence, worst_of
+from pac_core.estimators import holdout, inputs
+from pac_core.estimators.sample import Sample
 from pac_core.estimators.targets import Target
-from pac_core.estimators.vocabulary import UNKNOWN, flag_unknown, learn_ids, look_up
-from pac_core.solvers.observations import Observations, split_positions
+from pac_core.estimators.vocabulary import UNKNOWN, flag_unknown, look_up
+from pac_core.solvers.observations import Observations
 from pac_core.solvers.threads import using_threads
 
 
@@ -105,24 +107,29 @@ class IdPredictor(Certified, ABC):
     """Predicts a target from columns of ids. An id unseen in training has the code -1."""
 
     random_state: Any
-    holdout_fraction: float
+    certify: str
+    holdout_fraction: float | None
     ids_: list[pd.Index]
     target_: Target
 
     # Whether a blank is an id like any other, rather than a mistake.
     _blank_is_a_value = False
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    _certify_choices: tuple[str, ...] = ("auto", "sample", "holdout")
+
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Fit to a table with one column of ids for each axis, and the targets `y`.
 
-        Without `y`, X is a matrix with missing entries, as in `fit_matrix`.
+        Without `y`, X is a matrix with missing entries, as in `fit_matrix`. Rows with the same
+        value in `groups` are held out together, and the certificate is then about a new group.
         """
-        return self._check_and_fit(X, y, self._fit)
+        return self._check_and_fit(X, y, groups, self._fit)
 
     def _check_and_fit(
-        self, X: Any, y: Any, fit: Callable[[pd.DataFrame, np.ndarray, int], Evidence | None]
+        self, X: Any, y: Any, groups: Any, fit: Callable[[Sample], Evidence | None]
     ) -> Self:
         self._forget()
+        inputs.check_choice("certify", self.certify, self._certify_choices)
         if y is None and inputs.has_gaps(X):
             X, y = inputs.matrix_entries(X)
         table = inputs.checked_table(self, X, fitting=True)
@@ -131,9 +138,35 @@ class IdPredictor(Certified, ABC):
         targets = self._checked_targets(inputs.as_targets(y, len(table)))
         self.columns_ = table.columns.tolist()
         self.n_samples_ = len(table)
+        seed = inputs.seed_from(self.random_state)
+        sample = Sample.of(table, targets, groups, self.certify, self._fraction(), seed)
         with using_threads(getattr(self, "n_jobs", None)):
-            self.evidence_ = fit(table, targets, inputs.seed_from(self.random_state))
+            evidence = fit(sample)
+        if not sample.split.held and isinstance(evidence, GibbsEvidence):
+            evidence = evidence.worth(holdout.independent_share(sample.codes, targets))
+        self.evidence_ = evidence
         return self
+
+    def certificate(self, delta: float = 0.05, gibbs: bool = False) -> Certificate:
+        """The guarantee on the expected loss of this model's predictions on new data.
+
+        With `gibbs`, it is for a prediction drawn at random instead. Fix `delta` in advance.
+        """
+        certificate, refusal = super().certificate(delta, gibbs), self.target_.refusal
+        return certificate.withheld(refusal) if refusal else certificate
+
+    def check(self, X: Any, y: Any, *, groups: Any = None, delta: float = 0.05) -> Check:
+        """The loss on new data beside the certificate, and whether the data breach it.
+
+        Give `groups` if the fit had them, so that each is weighed as the certificate weighs it.
+        """
+        codes = self._codes(X, flag=False)
+        losses, unknown = self._losses(codes, y), self._has_unknown(codes)
+        bound = self.certificate(delta).bound
+        if groups is not None:
+            numbers = holdout.group_numbers(groups, len(codes))
+            losses = holdout.Held("groups", np.arange(len(codes)), numbers).means(losses)
+        return check_losses(losses, bound, float(unknown.mean()))
 
     def fit_matrix(self, matrix: Any) -> Self:
         """Fit to a matrix's entries: those that are not NaN, or a sparse matrix's stored ones.
@@ -154,26 +187,23 @@ class IdPredictor(Certified, ABC):
 
     def expected_loss(self, X: Any, y: Any, gibbs: bool = False) -> float:
         """The mean loss of `predict` on these data; with `gibbs`, (7.1)."""
-        codes = self._codes(X, flag=False)
-        y = self._checked_targets(inputs.as_targets(y, len(codes)))
-        target = replace(self.target_, predictor="gibbs") if gibbs else self.target_
-        return float(target.losses_on(y, self._distribution(codes)).mean())
+        return float(self._losses(self._codes(X, flag=False), y, gibbs).mean())
 
     def known(self, X: Any) -> pd.DataFrame:
-        """For each id in X, whether it was seen in training."""
+        """For each id in X, whether the model knows it."""
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(self._codes(X, flag=False) != UNKNOWN, index, self.columns_)
 
-    def _fit(self, table: pd.DataFrame, y: np.ndarray, seed: int) -> Evidence | None:
+    def _fit(self, sample: Sample) -> Evidence | None:
         """Set the fitted attributes and return the evidence, unless `fit` itself is replaced."""
         raise NotImplementedError
 
     @abstractmethod
     def _distribution(self, codes: Integers) -> Floats:
-        """The distribution over the target's levels that predictions are made from."""
+        """The distribution over the target's levels that the Gibbs predictor draws from."""
 
     @abstractmethod
-    def _make_target(self, y: np.ndarray) -> Target: ...
+    def _make_target(self, y: np.ndarray, held_out: bool) -> Target: ...
 
     def _check_whole(self) -> None:
         super()._check_whole()
@@ -185,7 +215,23 @@ class IdPredictor(Certified, ABC):
 
     def _predictions(self, codes: Integers) -> np.ndarray:
         # A Gibbs prediction must be a fresh draw each time for its guarantee to hold.
-        return self.target_.decide(self._distribution(codes), seed=None)
+        return self.target_.decide(self._deciding(codes), seed=None)
+
+    def _deciding(self, codes: Integers) -> Floats:
+        """The distribution that predictions are made from."""
+        return self._distribution(codes)
+
+    def _losses(self, codes: Integers, y: Any, gibbs: bool = False) -> Floats:
+        y = self._checked_targets(inputs.as_targets(y, len(codes)))
+        if gibbs:
+            return replace(self.target_, predictor="gibbs").losses_on(y, self._distribution(codes))
+        return self.target_.losses_on(y, self._deciding(codes))
+
+    def _has_unknown(self, codes: Integers) -> np.ndarray:
+        return (codes == UNKNOWN).any(axis=1)
+
+    def _fraction(self) -> float | None:
+        return self.holdout_fraction
 
     def _chances(self, codes: Integers) -> Floats:
         return self._distribution(codes)
@@ -193,32 +239,43 @@ class IdPredictor(Certified, ABC):
     def _checked_targets(self, y: np.ndarray) -> np.ndarray:
         return y
 
-    def _learn(self, table: pd.DataFrame, y: np.ndarray) -> Observations:
-        """Set `ids_` and `target_` from these rows alone, and encode them."""
-        self.target_ = self._make_target(y)
-        codes, ids = zip(*(learn_ids(column) for _, column in table.items()), strict=True)
-        self.ids_ = list(ids)
-        return self._observations(np.stack(codes, axis=1), self.target_.outcomes(y))
+    def _learn(self, sample: Sample) -> Observations:
+        """Set `target_` from the fitting rows alone, and encode them."""
+        self.target_ = self._make_target(sample.fitting_y, self._scores(sample))
+        self.ids_ = sample.ids
+        outcomes = self.target_.outcomes(sample.fitting_y)
+        shape = tuple(map(len, sample.fitted))
+        return Observations(sample.fitting_codes, outcomes, shape, len(self.target_.levels))
 
-    def _observations(self, codes: Integers, outcomes: Floats | Integers) -> Observations:
-        return Observations(codes, outcomes, tuple(map(len, self.ids_)), len(self.target_.levels))
+    def _scores(self, sample: Sample) -> bool:
+        """Whether the bound is on the predictor itself, and not on the Gibbs predictor."""
+        return bool(sample.split.held) and self.certify != "learned_prior"
 
-    def _set_aside(self, n_rows: int, seed: int) -> tuple[Integers, Integers]:
-        fraction = inputs.check_fraction(self.holdout_fraction)
-        if n_rows < 2:
-            raise ValueError("Data can be held out only from 2 or more rows, not from 1 sample.")
-        return split_positions(n_rows, fraction, inputs.holdout_seed(seed))
-
-    def _score_held_out(self, codes: Integers, y: np.ndarray) -> HoldoutEvidence:
-        target, outcomes = self.target_, self.target_.outcomes(y)
-        return HoldoutEvidence(
-            np.sort(target.losses(outcomes, self._distribution(codes))),
-            float(target.scoring_loss.max()),
-            target.loss_name,
-            target.predictor,
-            target.constant_loss(outcomes),
-            target.assumptions,
-        )
+    def _score_held_out(
+        self,
+        samples: Sequence[holdout.Held],
+        y: np.ndarray,
+        codings: Callable[[Integers], Sequence[Integers]],
+        assumptions: tuple[str, ...] = (),
+    ) -> Evidence:
+        """Evidence from each held-out sample. A row has the worst loss of any of its `codings`."""
+        target, parts = self.target_, []
+        for held in samples:
+            options = codings(held.rows)
+            for values, maximum in target.readings(y[held.rows]):
+                own, drawn = (
+                    np.sort(held.means(np.max([self._losses(c, values, g) for c in options], 0)))
+                    for g in (False, True)
+                )
+                kind = target.loss_name, target.predictor
+                constant = float(held.means(target.constant_losses(values)).mean())
+                evidence = HoldoutEvidence(
+                    *(own, maximum, *kind, constant, assumptions + target.assumptions, held.unit),
+                    binomial=kind == ("zero_one", "mode") and held.unit != "groups",
+                    gibbs_losses=drawn,
+                )
+                parts.append(evidence)
+        return worst_of(parts)
 
     def _look_up(self, table: pd.DataFrame) -> Integers:
         columns = (column for _, column in table.items())

@@ -8,10 +8,19 @@ import pandas as pd
 from pac_core.arrays import Floats, Integers
 from pac_core.estimators.base import IdPredictor
 from pac_core.estimators.grids import cell_chances
-from pac_core.estimators.targets import NumericTarget
+from pac_core.estimators.targets import BEST_PREDICTORS, NumericTarget
+from pac_core.losses import graded_loss
 from pac_core.solvers.descent import Fit
+from pac_core.solvers.labels import paid_labels, weigh
 from pac_core.solvers.model import Grid
 from pac_core.solvers.observations import Observations, values_at
+
+# The absolute loss is blind to any difference that leaves a cell's median where it was, so a fit
+# that predicts from frequencies clusters by this power of the error.
+ABSOLUTE_POWER = 1.5
+
+# Observations' worth of pull towards the overall frequencies, where it biases the predictions.
+PULL = 0.25
 
 
 class GridModel(IdPredictor):
@@ -19,6 +28,9 @@ class GridModel(IdPredictor):
 
     grid_: Grid
     cell_counts_: Floats
+
+    # Whether predictions come from the cells' frequencies, which only a hold-out can certify.
+    calibrated_: bool
 
     @property
     def n_clusters_(self) -> tuple[int, ...]:
@@ -41,24 +53,71 @@ class GridModel(IdPredictor):
         target = self.target_
         if target.predictor == "gibbs":
             target = replace(target, predictor=target.usual_predictor)
-        labels = self.grid_.labels
+        labels = self._predictor().labels
         cells = target.decide(labels.reshape(len(labels), -1).T)
         return self._cell_frame(cells.reshape(labels.shape[1:]))
 
+    def _calibrates(self, held_out: bool) -> bool:
+        """The frequencies suit the loss's own predictor. Any other needs the sharper labels."""
+        target = self.target_
+        if target.loss_name == "zero_one":
+            return held_out and target.predictor == "mode" and len(target.levels) == 2
+        return held_out and target.predictor == BEST_PREDICTORS.get(target.loss_name)
+
+    def _fitting_loss(self, data: Observations) -> Floats:
+        target = self.target_
+        if not self.calibrated_:
+            return target.fitting_loss
+        is_absolute = target.loss_name == "absolute"
+        graded = graded_loss(target.positions, ABSOLUTE_POWER if is_absolute else 2)
+        if not is_absolute:
+            return graded
+        # Beta keeps its units if the best constant loses as much under either.
+        own, new = (
+            (data.outcome_frequencies() @ loss).min() for loss in (target.fitting_loss, graded)
+        )
+        return graded * (own / new if new else 1)
+
+    def _labelled(self, grid: Grid, counts: Floats, beta: float) -> Grid:
+        """A fit's grid with labels that are levels, as the Gibbs predictor's must be."""
+        if not self.calibrated_:
+            return grid
+        costs = weigh(beta * self.target_.fitting_loss.T, counts)
+        return Grid(grid.tables, paid_labels(costs, 1 / len(costs))[0])
+
+    def _predictor(self) -> Grid:
+        return self._frequencies(self.grid_, self.cell_counts_) if self.calibrated_ else self.grid_
+
+    def _frequencies(self, grid: Grid, counts: Floats) -> Grid:
+        target, is_far = self.target_, None
+        if isinstance(target, NumericTarget) and target.compressed is not None:
+            is_far = target.compressed != target.levels
+        return Grid(grid.tables, cell_chances(counts, PULL if self.calibrated_ else 1, is_far))
+
     def _validation_loss(self, fit: Fit, data: Observations) -> float:
         target = self.target_
-        if isinstance(target, NumericTarget) and target.predictor == "mean":
-            means = fit.grid.means(data.codes, target.levels)
-            return float(target.measure(values_at(target.levels, data.outcomes) - means).mean())
+        truths = values_at(target.positions, data.outcomes)
+        if self.calibrated_:  # The squared error is the less noisy guide, for a median too.
+            means = self._frequencies(fit.grid, fit.counts).means(data.codes, target.positions)
+            error = float(np.square(truths - means).mean())
+            return error**0.5 if target.loss_name == "absolute" else error
+        if isinstance(target, NumericTarget):
+            if target.predictor == "mean":
+                means = fit.grid.means(data.codes, target.positions)
+                return float(target.measure(truths - means).mean())
+            target = replace(target, scale=replace(target.scale, levels=target.positions))
         return float(target.losses(data.outcomes, fit.grid.distribution(data.codes)).mean())
 
     def _predictions(self, codes: Integers) -> np.ndarray:
         if self.target_.predictor == "mean":
-            return self.grid_.means(codes, self.target_.levels)
+            return self._predictor().means(codes, self.target_.levels)
         return super()._predictions(codes)
 
     def _distribution(self, codes: Integers) -> Floats:
         return self.grid_.distribution(codes)
 
+    def _deciding(self, codes: Integers) -> Floats:
+        return self._predictor().distribution(codes)
+
     def _chances(self, codes: Integers) -> Floats:
-        return Grid(self.grid_.tables, cell_chances(self.cell_counts_)).distribution(codes)
+        return self._frequencies(self.grid_, self.cell_counts_).distribution(codes)

@@ -32,15 +32,18 @@ class CoClusterRegressor(Recommender, CoCluster):
         The weight of the loss, in its own units. "validation" chooses it on part of the
         training data, for accuracy. "bound" chooses it for the best guarantee.
     loss : "auto", "absolute" or "quadratic"
-        "auto" is absolute, except for targets that are 0 or 1 or mostly 0.
-    predictor : "mean", "median" or "gibbs"
-        What `predict` returns of q(y|x). "gibbs" is a fresh random draw at each call.
+        "auto" is absolute, except for targets that have two values or are mostly 0.
+    predictor : "mean", "median", "gibbs" or None
+        What `predict` returns of q(y|x). "gibbs" is a fresh random draw at each call. None is
+        the median for the absolute loss under a hold-out, and otherwise the mean.
     scale : (float, float) or None
         The lowest and highest possible target. None reads them from the training data.
-    certify : "sample", "holdout" or "learned_prior"
-        "sample" trains on everything. The others give a tighter guarantee by setting aside
-        `holdout_fraction` of the rows: to score the model, or to update and bound it.
-    holdout_fraction : float
+    certify : "auto", "holdout", "sample" or "learned_prior"
+        "holdout" scores the model on rows that it never saw, which gives the tightest guarantee.
+        "sample" trains on everything, and uses the thesis's bound. "learned_prior" updates and
+        bounds the model on the rows set aside. "auto" is "holdout" from 20 rows on.
+    holdout_fraction : float or None
+        None chooses from the number of rows: a fifth of a small sample, 6,500 of 80,000.
     complete : bool
         False gives the thesis's own algorithm: free, hard labels and random starts.
     hard : bool
@@ -74,10 +77,10 @@ class CoClusterRegressor(Recommender, CoCluster):
         *,
         beta: float | str = "validation",
         loss: str = "auto",
-        predictor: str = "mean",
+        predictor: str | None = None,
         scale: tuple[float, float] | None = None,
-        certify: str = "sample",
-        holdout_fraction: float = 0.2,
+        certify: str = "auto",
+        holdout_fraction: float | None = None,
         complete: bool = True,
         hard: bool = False,
         attribute_weight: float = 0.5,
@@ -99,7 +102,7 @@ class CoClusterRegressor(Recommender, CoCluster):
 
     def _add_users(self, users: Integers, items: Integers, outcomes: Floats) -> None:
         """Equation (6.8) for each, with the row for unseen users as the prior."""
-        (user_table, item_table), loss = self.grid_.tables, self.target_.loss
+        (user_table, item_table), loss = self.grid_.tables, self.target_.fitting_loss
         codes = np.stack([users, items % len(item_table)], axis=1)
         data = Observations(codes, outcomes, (users.max() + 1, len(item_table)), len(loss))
         penalties = weigh(self.beta_ * loss, facing(self.grid_.labels, 0))
@@ -108,7 +111,7 @@ class CoClusterRegressor(Recommender, CoCluster):
         self.grid_ = Grid((np.insert(user_table, -1, rows, axis=0), item_table), self.grid_.labels)
 
     def _cell_means(self) -> Floats:
-        return np.tensordot(self.target_.levels, self.grid_.labels, 1)
+        return np.tensordot(self.target_.levels, self._predictor().labels, 1)
 
     def _scorer(self, items: Integers) -> Callable[[Integers], Floats]:
         by_cluster = self._cell_means() @ self.grid_.tables[1][items].T
@@ -140,8 +143,8 @@ class CoClusterClassifier(Classifier, CoCluster):
         beta: float | str = "validation",
         loss: Any = "zero_one",
         predictor: str = "mode",
-        certify: str = "sample",
-        holdout_fraction: float = 0.2,
+        certify: str = "auto",
+        holdout_fraction: float | None = None,
         complete: bool = True,
         hard: bool = False,
         attribute_weight: float = 0.5,

@@ -12,12 +12,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from pac_core.arrays import Floats, Integers
+from pac_core.bounds.certificate import Certificate
 from pac_core.bounds.density import DensityEvidence
-from pac_core.estimators import density_search, inputs, smoothing
+from pac_core.bounds.evidence import HoldoutEvidence
+from pac_core.estimators import density_search, holdout, inputs, repeats, smoothing
 from pac_core.estimators.density_search import Restarts, Trial
 from pac_core.estimators.events import Density
 from pac_core.estimators.training import SELECTION_DELTA, check_beta, validation_fraction
 from pac_core.estimators.vocabulary import heaviest_ids
+from pac_core.solvers.documents import largest_loss, row_log_density, with_rows
 from pac_core.solvers.events import Events
 from pac_core.solvers.factor_form import FactorForm, mixture_log_density
 from pac_core.solvers.search import CHANCE_GAIN
@@ -49,7 +52,8 @@ class CoClusterDensity(Density):
         "bound" and "thesis" are (4.34)-(4.40), tuned for our bound and for Theorem 4.4. None is
         "bound" when beta is, and otherwise "validation".
     certify : "auto", "sample" or "holdout"
-        "sample" needs declared domains: a matrix, or categorical columns. "auto" uses it if it can.
+        "sample" trains on everything, and needs declared domains: a matrix, or categorical
+        columns. "auto" is "holdout", unless those have fewer than 20 events.
     holdout_fraction, max_iter, tol, random_state, n_jobs
         As in `CoClusterRegressor`.
 
@@ -67,6 +71,8 @@ class CoClusterDensity(Density):
     (2, 2)
     """
 
+    row_evidence_: HoldoutEvidence | None
+
     def __init__(
         self,
         n_clusters: int | tuple[int | None, ...] | None = None,
@@ -76,7 +82,7 @@ class CoClusterDensity(Density):
         mixture: bool = True,
         smoothing: str | None = None,
         certify: str = "auto",
-        holdout_fraction: float = 0.1,
+        holdout_fraction: float | None = None,
         max_iter: int = 100,
         tol: float = 1e-2,
         random_state: Any = 0,
@@ -84,13 +90,16 @@ class CoClusterDensity(Density):
     ) -> None:
         self._store(locals())
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Fit to a sparse or dense matrix of counts, or to a DataFrame of events with text in it.
 
-        Weights that are not whole numbers can be clustered, but not certified.
+        Weights that are not whole numbers can be clustered, but not certified. `groups` is for
+        events, as in `fit_events`; `row_certificate` covers the rows of a matrix.
         """
         if _is_event_table(X):
-            return self.fit_events(X)
+            return self.fit_events(X, groups=groups)
+        if groups is not None:
+            raise ValueError("groups is for a table of events; a matrix has row_certificate().")
         if _could_be_events(X):
             raise ValueError(
                 "These few columns of whole numbers could be ids or counts. Use fit_events for "
@@ -101,13 +110,57 @@ class CoClusterDensity(Density):
         labelled = isinstance(X, pd.DataFrame) and X.index.is_unique
         self.ids_ = [X.index, X.columns] if labelled else list(map(pd.RangeIndex, events.shape))
         self.columns_, self.open_, self.from_matrix_ = ["row", "column"], [False, False], True
-        return self._fit_codes(events)
+        self.n_fitted_ = list(events.shape)
+        if len(documents := self._fit_codes(events, is_matrix=True)):
+            self.row_evidence_ = self._score_documents(events.matrix()[documents])
+        return self
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log probability of the events in X, given in the form used to fit."""
         check_is_fitted(self)
         if not self.from_matrix_:
             return float(self.score_events(X).mean())
+        events = self._new_events(X, None)
+        return float(np.average(self._log_density(events.codes), weights=events.counts))
+
+    def score_rows(self, X: Any) -> Floats:
+        """For each new row of counts, such as a document, the mean log probability of its events.
+
+        X has the columns of the fitted matrix, and any number of rows. An empty row gives NaN.
+        """
+        check_is_fitted(self)
+        if not self.from_matrix_:
+            raise ValueError("Only a model that was fitted to a matrix can score new rows.")
+        rows = self._matrix_events(X, fitting=False).matrix()
+        sizes = rows.sum(axis=1)
+        return row_log_density(self.members_, rows) / np.where(sizes > 0, sizes, np.nan)
+
+    def row_certificate(self, delta: float = 0.05) -> Certificate:
+        """The guarantee on minus `score_rows` for a new row, however bursty its events are."""
+        check_is_fitted(self)
+        if self.row_evidence_ is None:
+            raise ValueError(
+                "New rows are certified only by a hold-out, from a matrix of counts with at least "
+                f"{holdout.FEWEST_DOCUMENTS / holdout.DOCUMENT_SHARE:.0f} rows that are not empty."
+            )
+        return self.row_evidence_.certificate(delta)
+
+    def _score_documents(self, rows: sparse.csr_array) -> HoldoutEvidence:
+        sizes, shares = rows.sum(axis=1), self.members_[0].marginals[1]
+        return HoldoutEvidence(
+            np.sort(-row_log_density(self.members_, rows) / sizes).clip(0),
+            largest_loss(self.members_) * (1 + 1e-9) + 1e-9,
+            "log",
+            "document",
+            float(np.mean(rows @ -np.log(shares) / sizes)),
+            ("Only the matrix's own columns can occur.",),
+            "documents",
+            uniform_loss=math.log(len(shares)),
+        )
+
+    def _new_events(self, X: Any, counts: Any) -> Events:
+        if not self.from_matrix_:
+            return super()._new_events(X, counts)
         if (
             isinstance(X, pd.DataFrame)
             and not X.index.equals(self.ids_[0])
@@ -116,8 +169,11 @@ class CoClusterDensity(Density):
             X = X.reindex(self.ids_[0], fill_value=0)
         events = self._matrix_events(X, fitting=False)
         if events.shape != self._shape:
-            raise ValueError(f"X has shape {events.shape}, but the model's is {self._shape}.")
-        return float(np.average(self._log_density(events.codes), weights=events.counts))
+            raise ValueError(
+                f"X has shape {events.shape}, but the model's is {self._shape}. "
+                "For new rows, use score_rows."
+            )
+        return events
 
     @property
     def row_labels_(self) -> Integers:
@@ -135,7 +191,8 @@ class CoClusterDensity(Density):
         """Each value's cluster, on an axis given by name or position."""
         axis = self._axis(axis)
         ids = self.ids_[axis].rename(self._name(axis))
-        return pd.Series(self.members_[0].partition.clusters[axis][: len(ids)], ids, name="cluster")
+        labels = self.members_[0].partition.clusters[axis][self._own_codes(axis)]
+        return pd.Series(labels, ids, name="cluster")
 
     def cell_table(self) -> pd.DataFrame:
         """Each cell's probability: a row for each cluster of every axis but the last."""
@@ -145,8 +202,11 @@ class CoClusterDensity(Density):
     def top_values(self, axis: int | str = 1, n: int = 10) -> dict[int, list[Any]]:
         """Each cluster's `n` commonest values."""
         labels = self.clusters(axis)
-        shares = self.members_[0].marginals[self._axis(axis)][: len(labels)]
+        shares = self.members_[0].marginals[axis := self._axis(axis)][self._own_codes(axis)]
         return heaviest_ids(labels, shares, n)
+
+    def _own_codes(self, axis: int) -> Integers:
+        return np.minimum(np.arange(len(self.ids_[axis])), self.n_fitted_[axis])
 
     def _event_table(self, X: Any) -> pd.DataFrame:
         if not self.from_matrix_:
@@ -163,8 +223,9 @@ class CoClusterDensity(Density):
     def _log_density(self, codes: Integers) -> Floats:
         return mixture_log_density(self.members_, codes)
 
-    def _fit_density(self, events: Events, seed: int) -> DensityEvidence:
-        self.from_matrix_ = getattr(self, "from_matrix_", False)
+    def _fit_density(self, whole: Events, seed: int, documents: Integers) -> DensityEvidence:
+        self.from_matrix_, self.row_evidence_ = getattr(self, "from_matrix_", False), None
+        events = whole.without_rows(documents) if len(documents) else whole
         if not (isinstance(self.beta, Real) and self.beta == math.inf):
             check_beta(self.beta)
         way = self.smoothing or ("bound" if self.beta == "bound" else "validation")
@@ -182,6 +243,9 @@ class CoClusterDensity(Density):
         first, history = restarts.polish(first, self.beta_, seed)
         self.n_iter_, self.objective_ = len(history), history[-1]
         members = _smooth(events, [first, *rest] if self.mixture else [first], way, best["priors"])
+        if len(documents):
+            rows = whole.matrix()[documents]
+            members = [with_rows(member, documents, rows, events.total) for member in members]
         self.members_ = tuple(
             replace(member, partition=member.partition.compact()) for member in members
         )
@@ -208,7 +272,12 @@ class CoClusterDensity(Density):
 
         validates = self.beta != "bound" and (events.total >= 10 or len(events.counts) >= 10)
         fraction = validation_fraction(max(round(events.total), len(events.counts)))
-        fitting, checking = events.split(fraction, seed + 1) if validates else (events, None)
+        fitting, checking = events, None
+        if validates and repeats.are_bursty(events):
+            usual = float(np.median(events.counts))
+            fitting, checking = holdout.split_bursts(events, fraction, usual, seed + 1)
+        elif validates:
+            fitting, checking = events.split(fraction, seed + 1)
         restarts = self._restarts(fitting)
 
         def measure(sizes: tuple[int, ...], beta: float) -> Trial:

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from pac_core.arrays import Floats, Integers
 from pac_core.estimators import inputs
+from pac_core.estimators.holdout import group_numbers
 from pac_core.estimators.targets import as_numbers
 from pac_core.estimators.vocabulary import learn_ids
 
@@ -33,6 +34,8 @@ class Edges:
     weights: Floats
     directed: bool
     zeros: bool
+    from_matrix: bool
+    groups: Integers | None = None
 
     @property
     def n_pairs(self) -> int:
@@ -56,11 +59,6 @@ class Edges:
         pairs = np.stack([first, (first + rng.integers(1, n, size=size)) % n], axis=1)
         return (pairs if self.directed else np.sort(pairs, axis=1)).astype(np.int32)
 
-    def are_reserved(self, pairs: Integers, share: float, seed: int) -> Integers:
-        """Membership of a random `share` of all pairs, which are too many to list."""
-        salt = np.random.default_rng(seed).integers(2**62)
-        return pd.util.hash_array(self.keys(pairs) + salt) < share * 2.0**64
-
     def with_sampled_zeros(self, rng: np.random.Generator) -> tuple["Edges", float]:
         """The edges and some non-edges, and how many pairs each zero stands for."""
         drawn = self.random_pairs(ZEROS_PER_EDGE * len(self.pairs), rng)
@@ -72,10 +70,12 @@ class Edges:
         return replace(self, pairs=pairs, weights=weights), self.n_pairs / len(drawn)
 
 
-def read_edges(X: Any, y: Any, directed: bool | None, absent: str, scale: Any) -> Edges:
+def read_edges(
+    X: Any, y: Any, directed: bool | None, absent: str, scale: Any, groups: Any = None
+) -> Edges:
     """X is an edge list with weights y, or without y a square matrix or an unweighted list."""
     inputs.check_choice("absent", absent, ("auto", "missing", "zero"))
-    if y is None and _is_adjacency(X):
+    if from_matrix := y is None and _is_adjacency(X):
         nodes, pairs, values = _matrix_entries(X)
         if directed is None:
             directed = not _is_symmetric(pairs, as_numbers(values), len(nodes))
@@ -100,12 +100,20 @@ def read_edges(X: Any, y: Any, directed: bool | None, absent: str, scale: Any) -
         zeros = absent == "zero" or (absent == "auto" and y is None)
     weights = as_numbers(values, scale)
     distinct = pairs[:, 0] != pairs[:, 1]
+    if groups is not None:
+        if zeros or from_matrix:
+            raise ValueError("groups needs a list of weighted edges, with absent='missing'.")
+        groups = group_numbers(groups, len(pairs))[distinct]
     pairs, weights = pairs[distinct], weights[distinct]
     if len(pairs) == 0:
         raise ValueError("The graph has no edge between two different nodes.")
     if not directed:
-        pairs, weights = _without_mirror_images(pairs, weights, len(nodes))
-    edges = Edges(nodes, pairs.astype(np.int32), weights, bool(directed), zeros)
+        kept = _without_mirror_images(pairs, weights, len(nodes))
+        pairs, weights = np.sort(pairs[kept], axis=1), weights[kept]
+        groups = None if groups is None else groups[kept]
+    edges = Edges(
+        nodes, pairs.astype(np.int32), weights, bool(directed), zeros, from_matrix, groups
+    )
     return _once_each(edges) if zeros else edges
 
 
@@ -178,16 +186,15 @@ def _is_symmetric(pairs: Integers, weights: Floats, n: int) -> bool:
     return np.array_equal(*_directions(pairs, weights, n)[1])
 
 
-def _without_mirror_images(pairs: Integers, weights: Floats, n: int) -> tuple[Integers, Floats]:
-    """Undirected pairs, each once if the list writes its observations in both directions.
+def _without_mirror_images(pairs: Integers, weights: Floats, n: int) -> Integers | slice:
+    """The rows to keep: each pair once if the list writes its observations in both directions.
 
     In independent draws, at most half the groups are equally common both ways.
     """
     rows, counts = _directions(pairs, weights, n)
     if (counts[0] == counts[1]).mean() > MIRRORED_SHARE:
-        kept = np.repeat(rows, counts.max(axis=0))
-        pairs, weights = pairs[kept], weights[kept]
-    return np.sort(pairs, axis=1), weights
+        return np.repeat(rows, counts.max(axis=0))
+    return slice(None)
 
 
 def _once_each(edges: Edges) -> Edges:

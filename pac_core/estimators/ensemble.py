@@ -1,7 +1,6 @@
 """`CoClusterEnsemble`, the most accurate rating predictor."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,10 @@ from pac_core.bounds.evidence import Evidence
 from pac_core.estimators import inputs
 from pac_core.estimators.ensemble_components import arrange_components
 from pac_core.estimators.recommending import Recommender
-from pac_core.estimators.targets import NumericTarget, Target
+from pac_core.estimators.sample import Sample
+from pac_core.estimators.targets import BEST_PREDICTORS, NumericTarget
 from pac_core.solvers.ensemble_model import MAX_CLUSTERS, Ensemble
 from pac_core.solvers.ensemble_newcomers import with_newcomers
-
-BEST_PREDICTORS = {"absolute": "median", "quadratic": "mean"}
 
 
 class CoClusterEnsemble(Recommender):
@@ -40,9 +38,10 @@ class CoClusterEnsemble(Recommender):
     scale : (float, float) or None
         The lowest and highest possible rating. None reads them from the training data.
     certify : "holdout" or "none"
-        "holdout" keeps `holdout_fraction` of the rows out of the fit, and scores it on them.
+        "holdout" keeps some rows out of the fit, and scores it on them.
         "none" trains on everything and gives no certificate.
-    holdout_fraction : float
+    holdout_fraction : float or None
+        None chooses from the number of rows.
     n_iter : int
         Sweeps of the sampler. Time is proportional to this, the components and the ratings.
     random_state
@@ -53,7 +52,7 @@ class CoClusterEnsemble(Recommender):
     n_clusters_ : (int, int)
         The clusters in each component, which are never more than the ids.
     ids_ : list of Index
-        The users and the items that the fit saw.
+        The users and the items.
 
     Examples
     --------
@@ -66,6 +65,8 @@ class CoClusterEnsemble(Recommender):
     ensemble_: Ensemble
     cell_means_: Floats
 
+    _certify_choices = ("holdout", "none")
+
     def __init__(
         self,
         n_clusters: int | tuple[int, int] = 4,
@@ -75,7 +76,7 @@ class CoClusterEnsemble(Recommender):
         predictor: str | None = None,
         scale: tuple[float, float] | None = None,
         certify: str = "holdout",
-        holdout_fraction: float = 0.05,
+        holdout_fraction: float | None = None,
         n_iter: int = 150,
         random_state: Any = 0,
     ) -> None:
@@ -105,43 +106,40 @@ class CoClusterEnsemble(Recommender):
         """Only their ratings place them, not which items they chose, so a refit is better."""
         self.ensemble_ = with_newcomers(self.ensemble_, users, items, outcomes)
 
-    def _fit(self, table: pd.DataFrame, y: np.ndarray, seed: int) -> Evidence | None:
+    def _fit(self, sample: Sample) -> Evidence | None:
         from pac_core.solvers.ensemble_sampler import sample_ensemble  # Only fitting needs Numba.
 
-        if table.shape[1] != 2:
+        if (n_columns := sample.codes.shape[1]) != 2:
             raise ValueError(
-                f"CoClusterEnsemble needs two id columns, users and items, not {table.shape[1]}. "
+                f"CoClusterEnsemble needs two id columns, users and items, not {n_columns}. "
                 "CoClusterRegressor takes any number."
             )
-        inputs.check_choice("certify", self.certify, ("holdout", "none"))
         n_components = inputs.check_count("n_components", self.n_components)
         n_sweeps = inputs.check_count("n_iter", self.n_iter)
-        fitting, held = (
-            self._set_aside(len(y), seed) if self.certify == "holdout" else (slice(None), None)
+        data = self._learn(sample)
+        sampled = sample_ensemble(
+            data, n_components, self._sizes(data.shape), n_sweeps, sample.seed
         )
-        data = self._learn(table.iloc[fitting], y[fitting])
-        sampled = sample_ensemble(data, n_components, self._sizes(), n_sweeps, seed)
-        self.ensemble_, self.cell_means_ = arrange_components(sampled, data, self.target_.levels)
-        self._remember_rated(self._look_up(table))
-        return (
-            None if held is None else self._score_held_out(self._look_up(table.iloc[held]), y[held])
-        )
+        ensemble, self.cell_means_ = arrange_components(sampled, data, self.target_.levels)
+        self.ensemble_ = ensemble.take(*sample.places(list(map(len, self.ids_))))
+        self._remember_rated(sample.codes)
+        if not sample.split.held:
+            return None
+        return self._score_held_out(sample.split.held, sample.y, lambda rows: [sample.codes[rows]])
 
-    def _sizes(self) -> tuple[int, int]:
+    def _sizes(self, shape: tuple[int, ...]) -> tuple[int, int]:
         asked = self.n_clusters if np.ndim(self.n_clusters) else [self.n_clusters] * 2
         sizes = [inputs.check_count("n_clusters", size) for size in asked]
         if len(sizes) != 2 or max(sizes) > MAX_CLUSTERS:
             raise ValueError(
                 f"n_clusters must be one or two numbers up to {MAX_CLUSTERS}, not {asked!r}."
             )
-        return min(sizes[0], len(self.ids_[0])), min(sizes[1], len(self.ids_[1]))
+        return min(sizes[0], shape[0]), min(sizes[1], shape[1])
 
-    def _make_target(self, y: np.ndarray) -> Target:
+    def _make_target(self, y: np.ndarray, held_out: bool) -> NumericTarget:
         inputs.check_choice("loss", self.loss, tuple(BEST_PREDICTORS))
-        predictor = BEST_PREDICTORS[self.loss] if self.predictor is None else self.predictor
-        # The quadratic loss's finer levels are for point labels; a distribution needs none.
-        target = NumericTarget.of(y, "absolute", predictor, self.scale)
-        return replace(target, loss_name=self.loss)
+        # No bound here goes through the Gibbs predictor, with a hold-out or without.
+        return NumericTarget.of(y, self.loss, self.predictor, self.scale, held_out=True)
 
     def _component(self, component: Any) -> int:
         check_is_fitted(self)

@@ -1,6 +1,7 @@
 """What every density estimator shares: events in, log probabilities out."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,32 +10,44 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from pac_core.arrays import Floats, Integers
-from pac_core.bounds.density import DensityEvidence
-from pac_core.bounds.evidence import HoldoutEvidence
-from pac_core.estimators import inputs
+from pac_core.bounds.density import DECLARED_DOMAIN, DensityEvidence
+from pac_core.bounds.drift import Check, check_losses
+from pac_core.bounds.evidence import HoldoutEvidence, worst_of
+from pac_core.estimators import holdout, inputs, repeats
 from pac_core.estimators.base import Certified
+from pac_core.estimators.holdout import HeldEvents
 from pac_core.estimators.vocabulary import UNKNOWN, flag_unknown, learn_ids, look_up
 from pac_core.solvers.events import Events
+from pac_core.solvers.sequential import total_entropy
 from pac_core.solvers.threads import using_threads
 
 CERTIFY = ("auto", "sample", "holdout")
+OPEN_DOMAIN = 'A value that the fit never saw counts as the one event "some unseen value".'
 
-# More held-out events than this would tighten a certificate by very little.
-MAX_HELD_OUT = 1_000_000
+# Made-up events for each value, in the density of independent columns that a model is set beside.
+BASELINE_PRIOR = 0.5
+
+# This many values seen just once are the sign of more to come.
+FEWEST_SINGLES = 5
 
 
 class Density(Certified, ABC):
     """A distribution over tuples of values, one from each column.
 
     A column's domain is declared by a matrix's shape or a categorical type. Any other column is
-    open: it gets one more code, the last, which stands for all the values not seen in training.
+    open: after the first `n_fitted_` of its ids, one more code stands for all other values.
     """
 
     ids_: list[pd.Index]
     open_: list[bool]
+    n_fitted_: list[int]
 
-    def fit_events(self, X: Any, counts: Any = None) -> Self:
-        """Fit to a table with a row for each event, or for each tuple with its `counts`."""
+    def fit_events(self, X: Any, counts: Any = None, *, groups: Any = None) -> Self:
+        """Fit to a table with a row for each event, or for each tuple with its `counts`.
+
+        Rows with the same value in `groups` are held out together, and the certificate is then
+        about a new group.
+        """
         self._forget()
         table = inputs.checked_table(self, X, fitting=True)
         columns = [column for _, column in table.items()]
@@ -43,8 +56,20 @@ class Density(Certified, ABC):
             learn_ids(column)[1] if is_open else _declared_ids(column)
             for column, is_open in zip(columns, self.open_, strict=True)
         ]
-        self.columns_ = table.columns.tolist()
-        return self._fit_codes(self._events(table, counts))
+        self.columns_, self.n_fitted_ = table.columns.tolist(), list(map(len, self.ids_))
+        numbers = None if groups is None else holdout.group_numbers(groups, len(table))
+        self._fit_codes(self._events(table, counts), numbers)
+        return self
+
+    def check(self, X: Any, counts: Any = None, *, delta: float = 0.05) -> Check:
+        """The log loss on new events beside the certificate, and whether they breach it.
+
+        X is in the form used to fit.
+        """
+        bound, events = self.certificate(delta).bound, self._new_events(X, counts)
+        unknown = np.average((events.codes >= self.n_fitted_).any(axis=1), weights=events.counts)
+        counts = events.counts / repeats.common_factor(events)
+        return check_losses(-self._log_density(events.codes), bound, float(unknown), counts)
 
     def score_events(self, X: Any) -> Floats:
         """The log probability of each row of a table of events.
@@ -57,20 +82,27 @@ class Density(Certified, ABC):
     def _event_table(self, X: Any) -> pd.DataFrame:
         return inputs.checked_table(self, X, fitting=False)
 
+    def _new_events(self, X: Any, counts: Any) -> Events:
+        return self._events(self._event_table(X), counts)
+
     @abstractmethod
-    def _fit_density(self, events: Events, seed: int) -> DensityEvidence:
-        """Set the fitted attributes, and return the evidence for a declared domain."""
+    def _fit_density(self, events: Events, seed: int, documents: Integers) -> DensityEvidence:
+        """Set the fitted attributes, and return the evidence for a declared domain.
+
+        The rows `documents` of a matrix may be placed in clusters, but not shape them.
+        """
 
     @abstractmethod
     def _log_density(self, codes: Integers) -> Floats: ...
 
     @property
     def _shape(self) -> tuple[int, ...]:
-        return tuple(len(ids) + is_open for ids, is_open in zip(self.ids_, self.open_, strict=True))
+        return tuple(n + is_open for n, is_open in zip(self.n_fitted_, self.open_, strict=True))
 
     def _events(self, table: pd.DataFrame, counts: Any, flag: bool = False) -> Events:
         columns = []
-        for (name, column), ids, is_open in zip(table.items(), self.ids_, self.open_, strict=True):
+        for axis, (name, column) in enumerate(table.items()):
+            ids, is_open, n = self.ids_[axis], self.open_[axis], self.n_fitted_[axis]
             codes = look_up(ids, column)
             if not is_open and (outside := codes == UNKNOWN).any():
                 raise ValueError(
@@ -78,59 +110,91 @@ class Density(Certified, ABC):
                 )
             if flag:
                 flag_unknown(ids, column, codes, name)
-            columns.append(np.where(codes == UNKNOWN, len(ids), codes))
+            columns.append(np.where(codes == UNKNOWN, n, np.minimum(codes, n)))
         weights = np.ones(len(table)) if counts is None else inputs.as_targets(counts, len(table))
         return Events(np.stack(columns, axis=1), weights.astype(float), self._shape)
 
-    def _fit_codes(self, events: Events) -> Self:
+    def _fit_codes(
+        self, listed: Events, groups: Integers | None = None, is_matrix: bool = False
+    ) -> Integers:
+        """Fit and certify, and return any rows of a matrix that were set aside whole."""
         inputs.check_choice("certify", self.certify, CERTIFY)
-        seed = inputs.seed_from(self.random_state)
-        events = events.compacted()
-        self.n_samples_ = events.total
-        holds_out = self.certify == "holdout" or (self.certify == "auto" and any(self.open_))
-        held = None
-        if holds_out and events.are_counts and events.total > 1:
-            fraction = min(
-                inputs.check_fraction(self.holdout_fraction), MAX_HELD_OUT / events.total
-            )
-            events, held = self._without_held_values(
-                *events.split(fraction, inputs.holdout_seed(seed))
-            )
+        seed, events = inputs.seed_from(self.random_state), listed.compacted()
+        self.n_samples_, factor = events.total, repeats.common_factor(events)
+        events = events.with_counts(events.counts / factor)
+        # Values read off the sample are no declared domain, which the sample's own bound needs.
+        certify = "holdout" if self.certify == "auto" and any(self.open_) else self.certify
+        fitting, held, documents = events, list[HeldEvents](), np.arange(0)
+        if holdout.holds_out(certify, events.total, groups) and groups is not None:
+            fitting, held = holdout.split_event_groups(listed, groups, self.holdout_fraction, seed)
+            fitting = fitting.with_counts(fitting.counts / repeats.common_factor(fitting))
+        elif holdout.holds_out(certify, events.total) and events.are_counts and events.total > 1:
+            documents = holdout.held_documents(events, seed) if is_matrix else documents
+            fitting, held = holdout.split_events(events, self.holdout_fraction, seed, documents)
+        if held and not is_matrix:
+            fitting, held = self._without_held_values(fitting, held)
+        # In a table as small as an example typed by hand, the factor is all that shows a pattern.
+        scale = factor if len(events.counts) < repeats.FEW_CELLS else 1
         with using_threads(getattr(self, "n_jobs", None)):
-            evidence = self._fit_density(events, seed)
-        if held is not None:
-            self.evidence_ = self._score_held_out(held, evidence)
+            evidence = self._fit_density(
+                fitting.with_counts(scale * fitting.counts), seed, documents
+            )
+        if held:
+            parts = [self._score(part, fitting, evidence) for part in held]
+            self.evidence_ = worst_of(parts, held[-1].aside)
+        elif events.are_counts and not any(self.open_):
+            size = events.total
+            if repeats.are_bursty(events):
+                size *= size / float(events.counts @ events.counts)
+            independent = sum(total_entropy(events.marginal(i)) for i in range(len(self.ids_)))
+            self.evidence_ = replace(
+                evidence, sample_size=max(1, int(size)), independent_loss=independent / events.total
+            )
         else:
-            # Values read off the sample are no declared domain, which the theorem needs.
-            self.evidence_ = evidence if events.are_counts and not any(self.open_) else None
-        return self
+            self.evidence_ = None
+        return documents
 
-    def _without_held_values(self, fitting: Events, held: Events) -> tuple[Events, Events]:
-        """Forget the values that only held-out events have: the model must not depend on them."""
-        fitting_codes, held_codes = fitting.codes.copy(), held.codes.copy()
-        for axis in np.flatnonzero(self.open_):
-            kept = np.unique(fitting_codes[:, axis])
-            recode = np.full(fitting.shape[axis], len(kept))
-            recode[kept] = np.arange(len(kept))
-            self.ids_[axis] = self.ids_[axis][kept]
-            for codes in fitting_codes, held_codes:
-                codes[:, axis] = recode[codes[:, axis]]
-        return Events(fitting_codes, fitting.counts, self._shape), Events(
-            held_codes, held.counts, self._shape
-        )
+    def _without_held_values(
+        self, fitting: Events, held: list[HeldEvents]
+    ) -> tuple[Events, list[HeldEvents]]:
+        """Move the values that only held-out events have to the end: the fit must not see them."""
+        recodings = []
+        for axis, ids in enumerate(self.ids_):
+            seen = fitting.marginal(axis)[: len(ids)]
+            self.open_[axis] |= _was_read_off(seen)
+            recodings.append(np.arange(len(ids) + 1))
+            if self.open_[axis]:
+                order = np.argsort(seen == 0, kind="stable")
+                self.ids_[axis], self.n_fitted_[axis] = ids[order], int(np.count_nonzero(seen))
+                recodings[axis] = np.minimum(np.argsort(order), self.n_fitted_[axis])
 
-    def _score_held_out(self, held: Events, evidence: DensityEvidence) -> HoldoutEvidence:
-        losses = np.repeat(-self._log_density(held.codes), held.counts.astype(int))
+        def recoded(events: Events) -> Events:
+            columns = list(map(np.take, recodings, events.codes.T))
+            return Events(np.stack(columns, axis=1).astype(np.int32), events.counts, self._shape)
+
+        return recoded(fitting), [replace(part, events=recoded(part.events)) for part in held]
+
+    def _score(
+        self, held: HeldEvents, fitting: Events, evidence: DensityEvidence
+    ) -> HoldoutEvidence:
+        codes, counts, independent = held.events.codes, held.events.counts, 0.0
+        for axis, column in enumerate(codes.T):
+            marginal = fitting.marginal(axis) + BASELINE_PRIOR
+            independent = independent - np.log(marginal / marginal.sum())[column]
+        losses = held.units.means(-self._log_density(codes), counts).clip(0)
+        baseline = held.units.means(np.asarray(independent), counts)
+        order = np.argsort(losses)  # So that a model file does not show the order of the data.
         worst = [sum(node.losses.max() for node in member) for member in evidence.members]
-        maximum = float(np.mean(worst)) * (1 + 1e-9) + 1e-9
-        note = ('A value unseen in training counts as the one event "some unseen value".',)
         return HoldoutEvidence(
-            np.sort(losses).clip(0),
-            maximum,
+            losses[order],
+            float(np.mean(worst)) * (1 + 1e-9) + 1e-9,
             "log",
             "density",
-            evidence.uniform_loss,
-            note * any(self.open_),
+            float(np.average(baseline, weights=held.weights)),
+            (OPEN_DOMAIN,) * any(self.open_) + (DECLARED_DOMAIN,) * (not all(self.open_)),
+            held.units.unit,
+            weights=None if held.weights is None else held.weights[order],
+            uniform_loss=evidence.uniform_loss,
         )
 
     def _why_uncertified(self) -> str:
@@ -153,6 +217,12 @@ class Density(Certified, ABC):
         tags = super().__sklearn_tags__()
         tags.estimator_type = "density_estimator"
         return tags
+
+
+def _was_read_off(seen: Floats) -> bool:
+    """Whether categories with these counts look like `astype("category")` of a longer tail."""
+    n_single = np.count_nonzero(seen == 1)
+    return bool(n_single >= max(FEWEST_SINGLES, int(np.count_nonzero(seen == 0))))
 
 
 def _declared_ids(column: pd.Series) -> pd.Index:

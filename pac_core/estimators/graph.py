@@ -1,5 +1,6 @@
 """Graphs and other pairwise data: `GraphClustering`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -9,10 +10,11 @@ import pandas as pd
 from pac_core.arrays import Floats, Integers
 from pac_core.bounds.costs import label_cost, open_table_cost
 from pac_core.bounds.evidence import Evidence, GibbsEvidence
-from pac_core.estimators import grids, inputs
+from pac_core.estimators import grids, holdout, inputs
 from pac_core.estimators.clusters import GridModel
 from pac_core.estimators.edges import MAX_PAIRS, ZEROS_PER_EDGE, Edges, read_edges
 from pac_core.estimators.faces import Regressor
+from pac_core.estimators.holdout import Held, RowSplit
 from pac_core.estimators.training import Trainer, base_settings, selection_bound, warn_if_unfinished
 from pac_core.solvers.descent import Fit
 from pac_core.solvers.graph import Graph, descend_graph, graph_start
@@ -24,14 +26,15 @@ from pac_core.solvers.starts import DEFAULT_CLUSTERS, usable_sizes
 from pac_core.solvers.threads import using_threads
 
 ASSUMPTIONS = {
-    "missing": ("That distribution has only pairs of two different nodes of this graph.",),
+    "missing": ("Only pairs of two different nodes are covered.",),
     "zero": (
-        "That distribution is uniform on pairs of different nodes, or on any share held out.",
+        "Pairs that are not listed are taken as zeros, and all pairs of different nodes weigh "
+        "equally; if the list lacks some true edges, the loss on those is not covered.",
     ),
 }
 
-# Of a graph too large to list, this many pairs are drawn, and those in the reserved share scored.
-DRAWN_PAIRS = 1_000_000
+# Of a graph too large to list, about this many pairs of the reserved share are drawn and scored.
+SCORED_PAIRS = 200_000
 
 
 class GraphClustering(Regressor, GridModel):
@@ -49,7 +52,8 @@ class GraphClustering(Regressor, GridModel):
     absent : "auto", "missing" or "zero"
         What a pair that is not listed is. "auto" takes it as zero without weights, and as
         missing in a weighted edge list. In a dense matrix, NaN is missing and 0 is zero.
-    certify : "sample" or "holdout"
+    certify : "auto", "holdout" or "sample"
+        A hold-out takes all the measurements of a pair, in both directions, together.
         A graph whose zeros are too many to list is always certified by hold-out.
 
     Attributes
@@ -73,10 +77,10 @@ class GraphClustering(Regressor, GridModel):
         absent: str = "auto",
         beta: float | str = "validation",
         loss: str = "quadratic",
-        predictor: str = "mean",
+        predictor: str | None = None,
         scale: tuple[float, float] | None = None,
-        certify: str = "sample",
-        holdout_fraction: float = 0.2,
+        certify: str = "auto",
+        holdout_fraction: float | None = None,
         n_init: int = 1,
         max_iter: int = 300,
         tol: float = 1e-3,
@@ -84,11 +88,14 @@ class GraphClustering(Regressor, GridModel):
     ) -> None:
         self._store(locals())
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit to two columns of nodes with any weights in `y`, or to an adjacency matrix."""
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
+        """Fit to two columns of nodes with any weights in `y`, or to an adjacency matrix.
+
+        Edges with the same value in `groups` are held out together, which needs a weighted list.
+        """
         self._forget()
-        inputs.check_choice("certify", self.certify, ("sample", "holdout"))
-        edges = read_edges(X, y, self.directed, self.absent, self.scale)
+        inputs.check_choice("certify", self.certify, self._certify_choices)
+        edges = read_edges(X, y, self.directed, self.absent, self.scale, groups)
         is_list = isinstance(X, pd.DataFrame) and X.shape[1] == 2 and len(X) != 2
         self.columns_ = X.columns.tolist() if is_list else ["source", "target"]
         if is_list:
@@ -123,63 +130,91 @@ class GraphClustering(Regressor, GridModel):
         pairs = edges.all_pairs() if edges.zeros else edges.pairs
         weights = edges.weights_of(pairs) if edges.zeros else edges.weights
         self.n_samples_ = len(pairs)
-        if self.certify == "sample":
-            data, grid = self._train(pairs, weights, seed)
-            return self._evidence(grid, data, self.cell_counts_, seed)
-        fitting, held = self._set_aside(len(pairs), seed)
-        self._train(pairs[fitting], weights[fitting], seed)
-        return self._score_pairs(pairs[held], weights[held])
+        if not holdout.holds_out(self.certify, len(pairs), edges.groups):
+            data, grid = self._train(pairs, weights, seed, held_out=False)
+            evidence = self._evidence(grid, data, self.cell_counts_, seed)
+            return evidence.worth(holdout.independent_share(pairs, weights, pairs=True))
+        split = self._split(edges, np.sort(pairs, axis=1), weights, seed)
+        self._train(pairs[split.fitting], weights[split.fitting], seed, held_out=True)
+        return self._score_pairs(split.held, pairs, weights)
+
+    def _split(self, edges: Edges, unordered: Integers, weights: Floats, seed: int) -> RowSplit:
+        fraction = self.holdout_fraction
+        if edges.groups is not None:
+            return holdout.split_groups(pd.factorize(edges.groups)[0], fraction, seed, "groups")
+        if edges.zeros or edges.from_matrix:
+            numbers = pd.factorize(edges.keys(unordered))[0]
+            return holdout.split_groups(numbers, fraction, seed, "pairs")
+        return holdout.split_rows(unordered, weights, fraction, seed, pairs=True)
 
     def _fit_sparse(self, edges: Edges, seed: int) -> Evidence:
         """Cluster on the edges and a sample of the zeros, then label cells for all the zeros."""
-        if (self.loss, self.predictor) != ("quadratic", "mean"):
+        if self.loss != "quadratic" or self.predictor not in (None, "mean"):
             raise ValueError(
                 "A large graph whose unlisted pairs are zeros needs the default loss and predictor."
             )
         rng = np.random.default_rng(seed)
-        share = inputs.check_fraction(self.holdout_fraction)
+        share = holdout.held_share(self.holdout_fraction, len(edges.pairs))
+
+        def are_reserved(pairs: Integers) -> np.ndarray:
+            return holdout.are_reserved(edges.keys(np.sort(pairs, axis=1)), share, seed)
+
         sample, stands_for = edges.with_sampled_zeros(rng)
-        kept = ~edges.are_reserved(sample.pairs, share, inputs.holdout_seed(seed))
-        held = edges.random_pairs(DRAWN_PAIRS, rng)
-        held = held[edges.are_reserved(held, share, inputs.holdout_seed(seed))]
+        kept = ~are_reserved(sample.pairs)
+        drawn = (edges.random_pairs(SCORED_PAIRS, rng) for _ in range(min(100, round(1 / share))))
+        held = np.vstack([pairs[are_reserved(pairs)] for pairs in drawn])
         self.n_samples_ = edges.n_pairs
-        data, grid = self._train(sample.pairs[kept], sample.weights[kept], seed)
+        data, grid = self._train(sample.pairs[kept], sample.weights[kept], seed, held_out=True)
 
-        counts = self._counts(data, grid)
         if len(zeros := np.flatnonzero(sample.weights[kept] == 0)):
-            counts += (stands_for - 1) * self._counts(data.take(zeros), grid)
-        self.cell_counts_ = counts
-        # The frequencies' mean is the cell's mean, which no single level could be.
-        self.grid_ = replace(self.grid_, labels=grids.cell_chances(counts))
-        return self._score_pairs(held, edges.weights_of(held))
+            self.cell_counts_ += (stands_for - 1) * self._counts(data.take(zeros), grid)
+        self.grid_ = self._frequencies(self.grid_, self.cell_counts_)
+        scored = [Held("pairs", np.arange(len(held)))]
+        return self._score_pairs(scored, held, edges.weights_of(held))
 
-    def _train(self, pairs: Integers, weights: Floats, seed: int) -> tuple[Observations, Grid]:
-        self.target_ = self._make_target(weights)
-        data = self._observations(pairs, self.target_.outcomes(weights))
+    def _train(
+        self, pairs: Integers, weights: Floats, seed: int, held_out: bool
+    ) -> tuple[Observations, Grid]:
+        """Fit the nodes of these pairs, numbered anew; the others get the row for unseen nodes."""
+        self.target_ = self._make_target(weights, held_out)
+        self.calibrated_ = self._calibrates(held_out)
+        is_fitted = np.bincount(pairs.ravel(), minlength=len(self.nodes_)) > 0
+        numbers = np.where(is_fitted, is_fitted.cumsum() - 1, -1).astype(np.int32)
+        shape, outcomes = (int(is_fitted.sum()),) * 2, self.target_.outcomes(weights)
+        data = Observations(numbers[pairs], outcomes, shape, len(self.target_.levels))
         asked = (
             DEFAULT_CLUSTERS
             if self.n_clusters is None
             else inputs.check_count("n_clusters", self.n_clusters)
         )
         size = usable_sizes(data.shape, (asked, asked))[0]
-        settings = base_settings(self, data, self.target_.loss)
+        settings = base_settings(self, data, self._fitting_loss(data))
+
+        def bound(fit: Fit, sample: Observations) -> float:
+            grid = self._labelled(fit.grid, self._symmetric(fit.counts), fit.beta)
+            return selection_bound(self._evidence(grid, sample, fit.counts, seed))
+
         trainer: Trainer[Fit] = Trainer(
             lambda sample: _solver(Graph.of(sample, self.directed_), size, settings),
             self._validation_loss,
-            lambda fit, sample: selection_bound(self._evidence(fit.grid, sample, fit.counts, seed)),
+            bound,
         )
         fit, self.path_ = trainer.train(data, self.beta, settings.beta, self.n_init, seed)
         warn_if_unfinished(fit.converged)
         self.beta_, self.n_iter_, self.objective_ = fit.beta, len(fit.history), fit.objective
-        self.grid_, self.cell_counts_ = (
-            grids.with_unseen_rows(fit.grid),
-            self._counts(data, fit.grid),
-        )
+        self.cell_counts_ = self._counts(data, fit.grid)
+        grid = self._labelled(fit.grid, self.cell_counts_, fit.beta)
+        self.grid_ = grids.with_unseen_rows(grid, [np.append(numbers, -1)] * 2)
         return data, fit.grid
 
     def _counts(self, data: Observations, grid: Grid) -> Floats:
-        counts = cell_counts(data, grid.tables)
+        return self._symmetric(cell_counts(data, grid.tables))
+
+    def _symmetric(self, counts: Floats) -> Floats:
         return counts if self.directed_ else (counts + counts.mT) / 2
+
+    def _validation_loss(self, fit: Fit, data: Observations) -> float:
+        return super()._validation_loss(replace(fit, counts=self._symmetric(fit.counts)), data)
 
     def _evidence(self, grid: Grid, data: Observations, counts: Floats, seed: int) -> GibbsEvidence:
         labels = (
@@ -189,9 +224,9 @@ class GraphClustering(Regressor, GridModel):
         evidence = grids.SampleEvidence(self.target_, seed)(data, grid, counts, costs)
         return replace(evidence, assumptions=ASSUMPTIONS[self.absent_] + evidence.assumptions)
 
-    def _score_pairs(self, pairs: Integers, weights: Floats) -> Evidence:
-        evidence = self._score_held_out(pairs, weights)
-        return replace(evidence, assumptions=ASSUMPTIONS[self.absent_] + evidence.assumptions)
+    def _score_pairs(self, held: Sequence[Held], pairs: Integers, weights: Floats) -> Evidence:
+        notes = ASSUMPTIONS[self.absent_]
+        return self._score_held_out(held, weights, lambda rows: [pairs[rows]], notes)
 
 
 def _solver(graph: Graph, n_clusters: int, settings: Settings) -> Solver[Fit]:

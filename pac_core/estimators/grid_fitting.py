@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +12,11 @@ import pandas as pd
 from pac_core.arrays import Floats, Integers
 from pac_core.bounds.evidence import Evidence, GibbsEvidence
 from pac_core.estimators import grids, inputs
-from pac_core.estimators.attributes import side_matrices
+from pac_core.estimators.attributes import Attributes
 from pac_core.estimators.clusters import GridModel
+from pac_core.estimators.sample import Sample
 from pac_core.estimators.training import Trainer, base_settings, selection_bound, warn_if_unfinished
-from pac_core.estimators.vocabulary import extend_ids
+from pac_core.estimators.vocabulary import UNKNOWN
 from pac_core.information import divergence
 from pac_core.solvers.descent import Fit, Side, descend
 from pac_core.solvers.model import Grid, cell_counts
@@ -24,51 +26,48 @@ from pac_core.solvers.settings import Settings
 from pac_core.solvers.starts import default_sizes, informed_start, random_start, usable_sizes
 from pac_core.solvers.threads import meanwhile
 
-CERTIFY = ("sample", "holdout", "learned_prior")
+# A learned prior is updated on the rows set aside, so they are not lost to the fit.
+LEARNED_PRIOR_SHARE = 0.2
 
 
 class CoCluster(GridModel):
     n_clusters: Any
     beta: Any
     n_init: int
-    certify: str
     complete: bool
     hard: bool
     attribute_weight: float
 
+    _certify_choices = ("auto", "sample", "holdout", "learned_prior")
+
     def fit(
-        self, X: Any, y: Any = None, attributes: Mapping[Any, pd.DataFrame] | None = None
+        self,
+        X: Any,
+        y: Any = None,
+        attributes: Mapping[Any, pd.DataFrame] | None = None,
+        *,
+        groups: Any = None,
     ) -> Self:
         """Fit to a table with one column of ids for each axis, and the targets `y`.
 
         Without `y`, X is a matrix with missing entries, as in `fit_matrix`. `attributes` maps an
         id column to a DataFrame indexed by its ids, which then shares that column's clustering.
+        Rows with the same value in `groups` are held out together, and the certificate is then
+        about a new group.
         """
-        return self._check_and_fit(X, y, partial(self._fit, attributes=attributes))
+        return self._check_and_fit(X, y, groups, partial(self._fit, attributes=attributes))
 
-    def _fit(
-        self,
-        table: pd.DataFrame,
-        y: np.ndarray,
-        seed: int,
-        attributes: Mapping[Any, Any] | None = None,
-    ) -> Evidence:
-        inputs.check_choice("certify", self.certify, CERTIFY)
-        fitting, held = (
-            (slice(None), slice(0)) if self.certify == "sample" else self._set_aside(len(y), seed)
-        )
-        data = self._learn(table.iloc[fitting], y[fitting])
+    def _fit(self, sample: Sample, attributes: Mapping[Any, Any] | None = None) -> Evidence:
+        data, seed = self._learn(sample), sample.seed
+        self.calibrated_ = self._calibrates(self._scores(sample) and bool(self.complete))
+        loss = self._fitting_loss(data)
         by_axis = {self._position(axis): frame for axis, frame in (attributes or {}).items()}
-        sides, self.ids_ = side_matrices(by_axis, self.ids_, self.attribute_weight)
-        data = self._observations(data.codes, data.outcomes)
+        described = Attributes.of(by_axis, sample, data, loss, self.attribute_weight)
+        self.ids_ = described.ids
+        remember = meanwhile(partial(self._remember_rated, sample.codes))
 
-        remember = (
-            meanwhile(partial(self._remember_rated, data.codes))
-            if self.certify == "sample"
-            else lambda: self._remember_rated(self._look_up(table))
-        )
         settings = base_settings(
-            self, data, self.target_.loss, complete=bool(self.complete), hard=bool(self.hard)
+            self, data, loss, complete=bool(self.complete), hard=bool(self.hard)
         )
         sizes = usable_sizes(data.shape, self._sizes(data.shape))
         from_sample = grids.SampleEvidence(self.target_, seed)
@@ -76,26 +75,44 @@ class CoCluster(GridModel):
         def sample_evidence(grid: Grid, sample: Observations, counts: Floats) -> GibbsEvidence:
             return from_sample(sample, grid, counts, grids.grid_costs(grid, self._names()))
 
+        def bound(fit: Fit, sample: Observations) -> float:
+            grid = self._labelled(fit.grid, fit.counts, fit.beta)
+            return selection_bound(sample_evidence(grid, sample, fit.counts))
+
         trainer: Trainer[Fit] = Trainer(
-            lambda sample: _solver(sample, sizes, settings, sides),
+            lambda sample: _solver(sample, sizes, settings, described.sides),
             self._validation_loss,
-            lambda fit, sample: selection_bound(sample_evidence(fit.grid, sample, fit.counts)),
+            bound,
         )
         fit, self.path_ = trainer.train(data, self.beta, settings.beta, self.n_init, seed)
         warn_if_unfinished(fit.converged)
         self.beta_, self.n_iter_, self.objective_ = fit.beta, len(fit.history), fit.objective
-        grid = grids.in_order(fit.grid, fit.counts)
-        self.grid_, self.cell_counts_ = grids.with_unseen_rows(grid), cell_counts(data, grid.tables)
-
-        evidence: Evidence
-        if self.certify == "sample":
-            evidence = sample_evidence(grid, data, self.cell_counts_)
-        elif self.certify == "holdout":
-            evidence = self._score_held_out(self._look_up(table.iloc[held]), y[held])
-        else:
-            evidence = self._update_prior(table.iloc[held], y[held], settings, seed)
+        grid = grids.in_order(self._labelled(fit.grid, fit.counts, fit.beta), fit.counts)
+        self.cell_counts_ = cell_counts(data, grid.tables)
+        places = sample.places(list(map(len, self.ids_)))
+        self.grid_ = grids.with_unseen_rows(grid, places)
         remember()
-        return evidence
+
+        if self.certify == "learned_prior":
+            return self._update_prior(sample, settings)
+        self.grid_ = described.placed(self.grid_, self.hard)
+        if not sample.split.held:
+            grid = Grid(tuple(table[:-1] for table in self.grid_.tables), grid.labels)
+            self.grid_ = grids.with_unseen_rows(grid)
+            return sample_evidence(grid, data, self.cell_counts_)
+
+        def codings(rows: Integers) -> list[Integers]:
+            # The attributes may list an id only because it was sampled, and a new one lack them.
+            codes, axes = sample.codes[rows], described.axes
+            options = product(*([False, True] if i in axes else [False] for i in range(len(sizes))))
+            is_new = np.stack(list(map(np.take, places, codes.T)), axis=1) == UNKNOWN
+            return [np.where(is_new & bare, UNKNOWN, codes) for bare in options]
+
+        return self._score_held_out(sample.split.held, sample.y, codings)
+
+    def _fraction(self) -> float | None:
+        is_usual = self.certify == "learned_prior" and self.holdout_fraction is None
+        return LEARNED_PRIOR_SHARE if is_usual else self.holdout_fraction
 
     def _remember_rated(self, codes: Integers) -> None:
         """Only a recommender needs to."""
@@ -106,23 +123,22 @@ class CoCluster(GridModel):
         sizes = self.n_clusters if np.ndim(self.n_clusters) else [self.n_clusters] * len(shape)
         return tuple(inputs.check_count("n_clusters", size) for size in sizes)
 
-    def _update_prior(
-        self, table: pd.DataFrame, y: np.ndarray, settings: Settings, seed: int
-    ) -> GibbsEvidence:
-        """Take the model so far as the prior, and move as far as the bound on these rows pays."""
-        self.ids_ = [
-            extend_ids(ids, column)
-            for ids, (_, column) in zip(self.ids_, table.items(), strict=True)
-        ]
-        whole = grids.spread_prior(self.grid_, tuple(len(ids) + 1 for ids in self.ids_))
+    def _update_prior(self, sample: Sample, settings: Settings) -> GibbsEvidence:
+        """Take the model so far as the prior, and move as far as the bound on the rest pays."""
+        held, seed = sample.split.held[-1], sample.seed
+        chosen = held.rows[held.one_each(seed)]
+        whole = grids.spread_prior(self.grid_)
         prior = Grid(tuple(rows[:-1] for rows in whole.tables), whole.labels)
+        y, shape = sample.y[chosen], tuple(map(len, self.ids_))
         outcomes = self.target_.outcomes(y)
         is_new_class = outcomes == len(self.target_.levels)
         if is_new_class.all():
             raise ValueError(
                 "No class of the rows set aside occurs in the others; there are too few rows."
             )
-        data = self._observations(self._look_up(table)[~is_new_class], outcomes[~is_new_class])
+        data = Observations(
+            sample.codes[chosen][~is_new_class], outcomes[~is_new_class], shape, len(prior.labels)
+        )
 
         def evidence(grid: Grid, cells: Floats) -> GibbsEvidence:
             counts = grid.confusion(cells)
@@ -132,8 +148,7 @@ class CoCluster(GridModel):
                 f"change to the table of {self._name(axis)}": divergence(*pair)
                 for axis, pair in enumerate(zip(grid.tables, prior.tables, strict=True))
             } | {"change to the labels": divergence(grid.labels, prior.labels)}
-            note = "These observations were set aside at random, and the prior never saw them."
-            return grids.evidence_from(self.target_, counts, costs, (note,))
+            return replace(grids.evidence_from(self.target_, counts, costs), unit=held.unit)
 
         def solve(beta: float, start: Fit | int) -> Fit:
             return descend(data, prior, replace(settings, beta=beta), prior)

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from pac_core.arrays import Floats
+from pac_core.arrays import Floats, Integers
 from pac_core.bounds.costs import label_cost, open_table_cost, unseen_row
 from pac_core.bounds.evidence import GibbsEvidence
 from pac_core.estimators.targets import Target
@@ -16,10 +16,19 @@ from pac_core.solvers.threads import in_threads
 # The share of a learned prior that is uniform, so that no posterior is ruled out.
 PRIOR_SPREAD = 0.002
 
+# A cell must show about this many outliers before it is believed to have more than its share.
+OUTLIERS_TO_BELIEVE = 3
 
-def with_unseen_rows(grid: Grid) -> Grid:
-    """Append to each table the row for unseen values, which the code -1 then selects."""
-    return Grid(tuple(np.vstack([table, unseen_row(table)]) for table in grid.tables), grid.labels)
+
+def with_unseen_rows(grid: Grid, places: Sequence[Integers] | None = None) -> Grid:
+    """Append to each table the row for unseen values, which the code -1 then selects.
+
+    With `places`, each table has its rows at those codes instead.
+    """
+    tables = [np.vstack([table, unseen_row(table)]) for table in grid.tables]
+    if places is not None:
+        tables = [table.take(rows, 0) for table, rows in zip(tables, places, strict=True)]
+    return Grid(tuple(tables), grid.labels)
 
 
 def grid_costs(grid: Grid, names: Sequence[object]) -> dict[str, float]:
@@ -29,9 +38,7 @@ def grid_costs(grid: Grid, names: Sequence[object]) -> dict[str, float]:
     return tables | {"labels": label_cost(grid.labels)}
 
 
-def evidence_from(
-    target: Target, counts: Floats, costs: Mapping[str, float], assumptions: tuple[str, ...] = ()
-) -> GibbsEvidence:
+def evidence_from(target: Target, counts: Floats, costs: Mapping[str, float]) -> GibbsEvidence:
     """Evidence from the expected number of observations with each (truth, drawn prediction)."""
     loss = target.scoring_loss
     confusion = np.zeros(loss.shape)
@@ -48,7 +55,7 @@ def evidence_from(
         size,
         target.predictor,
         target.factor,
-        target.assumptions + assumptions,
+        target.assumptions,
     )
 
 
@@ -69,18 +76,13 @@ class SampleEvidence:
         return evidence_from(self.target, confusion, {**costs, **price})
 
 
-def spread_prior(grid: Grid, shape: tuple[int, ...]) -> Grid:
-    """A positive prior from a grid with unseen rows, which values beyond its tables take."""
+def spread_prior(grid: Grid) -> Grid:
+    """The grid made positive, as a prior must be."""
 
     def spread(array: Floats, axis: int) -> Floats:
         return (1 - PRIOR_SPREAD) * array + PRIOR_SPREAD / array.shape[axis]
 
-    rows = (
-        np.minimum(np.arange(n), len(table) - 1)
-        for n, table in zip(shape, grid.tables, strict=True)
-    )
-    tables = tuple(spread(table[taken], 1) for table, taken in zip(grid.tables, rows, strict=True))
-    return Grid(tables, spread(grid.labels, 0))
+    return Grid(tuple(spread(table, 1) for table in grid.tables), spread(grid.labels, 0))
 
 
 def in_order(grid: Grid, counts: Floats) -> Grid:
@@ -94,7 +96,16 @@ def in_order(grid: Grid, counts: Floats) -> Grid:
     return Grid(tuple(tables), labels)
 
 
-def cell_chances(counts: Floats) -> Floats:
-    """Each cell's outcome frequencies, pulled one observation towards the overall ones."""
+def cell_chances(counts: Floats, pull: float = 1, is_far: np.ndarray | None = None) -> Floats:
+    """Each cell's outcome frequencies, pulled by `pull` observations towards the overall ones.
+
+    Outcomes that lie far out are pulled harder, since a single one would move a cell's mean.
+    """
     overall = counts.sum(axis=tuple(range(1, counts.ndim)), keepdims=True) / counts.sum()
-    return (counts + overall) / (counts.sum(axis=0) + 1)
+    chances = (counts + pull * overall) / (counts.sum(axis=0) + pull)
+    if is_far is None:
+        return chances
+    expected = overall[is_far] * counts.sum(axis=0)
+    ratios = (counts[is_far] + OUTLIERS_TO_BELIEVE) / (expected + OUTLIERS_TO_BELIEVE)
+    chances[is_far] = overall[is_far] * ratios
+    return chances / chances.sum(axis=0)

@@ -9,10 +9,12 @@ import pandas as pd
 from sklearn.utils.multiclass import type_of_target
 
 from pac_core.arrays import Floats, Integers
+from pac_core.bounds import intervals
 from pac_core.bounds.costs import naming_cost
 from pac_core.bounds.gibbs import transfer_factor
 from pac_core.data.scale import Scale
 from pac_core.estimators.inputs import check_choice
+from pac_core.estimators.tails import FAR, Bulk, has_heavy_tail
 from pac_core.estimators.vocabulary import UNKNOWN, look_up
 from pac_core.losses import NAMED_LOSSES, loss_matrix
 from pac_core.solvers.observations import values_at
@@ -20,27 +22,89 @@ from pac_core.solvers.observations import values_at
 MAX_CLASSES = 1000
 MOST_NUMBERED_CLASSES = 50
 
+BEST_PREDICTORS = {"absolute": "median", "quadratic": "mean"}
+
+# Targets are continuous if more than this share of them lie between the levels.
+BETWEEN_LEVELS = 0.2
+
 
 @dataclass(frozen=True)
 class NumericTarget:
-    """Numbers on a scale, predicted by a mean, a median or a random draw."""
+    """Numbers on a scale, predicted by a mean, a median or a random draw.
+
+    A `smooth` median may lie between the levels, as the targets do. Where some levels lie far
+    out, `compressed` has them drawn in, so that a few targets cannot rule the fit.
+    """
 
     scale: Scale
     loss_name: str
     predictor: str
+    smooth: bool = False
+    compressed: Floats | None = None
+    heavy_tail: bool = False
     usual_predictor: ClassVar[str] = "mean"
 
     @classmethod
-    def of(cls, y: Floats, loss: Any, predictor: Any, declared: Any = None) -> "NumericTarget":
-        check_choice("loss", loss, ("auto", "absolute", "quadratic"))
-        check_choice("predictor", predictor, ("mean", "median", "gibbs"))
-        values = y if declared is None else np.append(y, declared)
+    def of(
+        cls,
+        y: Floats,
+        loss: Any,
+        predictor: Any,
+        declared: Any = None,
+        held_out: bool = False,
+    ) -> "NumericTarget":
+        """`held_out` says that the predictor itself is scored, and not bounded through Gibbs's."""
+        check_choice("loss", loss, ("auto", *BEST_PREDICTORS))
         is_chosen = loss == "auto"
         if is_chosen:  # The absolute loss fits medians, and those of clicks or sparse counts are 0.
-            is_sparse = y.min() == 0 and ((y == 0).mean() > 0.5 or np.isin(y, (0, 1)).all())
+            is_least = y == y.min()
+            is_sparse = (is_least | (y == y.max())).all() and not is_least.all()
+            is_sparse |= y.min() == 0 and is_least.mean() > 0.5
             loss = "quadratic" if is_sparse else "absolute"
-        scale = Scale.covering(values, fine=loss == "quadratic")
-        return cls(replace(scale, cost=scale.cost + is_chosen * math.log(2)), loss, predictor)
+        if predictor is None:
+            predictor = BEST_PREDICTORS[loss] if held_out else "mean"
+        check_choice("predictor", predictor, ("mean", "median", "gibbs"))
+
+        values, bulk = y if declared is None else np.append(y, declared), Bulk.of(y)
+        # A bound through the Gibbs predictor needs levels fine enough to stand for means.
+        fine, compressed = loss == "quadratic" and (predictor == "gibbs" or not held_out), None
+        scale = Scale.covering(values, fine)
+        if not bulk.holds(np.array([values.min(), values.max()]), FAR).all():
+            is_near = bulk.holds(values)
+            near = Scale.covering(values[is_near], fine).levels
+            scale = Scale.spelt_out(np.union1d(near, bulk.far_levels(values[~is_near])))
+            compressed = bulk.compressed(scale.levels, near)
+        places = scale.positions(y[:: len(y) // 10_000 + 1])
+        return cls(
+            replace(scale, cost=scale.cost + is_chosen * math.log(2)),
+            loss,
+            predictor,
+            held_out and bool((np.abs(places - places.round()) > 1e-6).mean() > BETWEEN_LEVELS),
+            compressed,
+            declared is None and has_heavy_tail(y, 1 + (loss == "quadratic")),
+        )
+
+    @property
+    def positions(self) -> Floats:
+        """Where a fit takes each level to lie."""
+        return self.levels if self.compressed is None else self.compressed
+
+    @property
+    def fitting_loss(self) -> Floats:
+        return loss_matrix(self.loss_name, self.positions)
+
+    @property
+    def refusal(self) -> str:
+        """Why a bound on the clipped loss would say nothing of the user's own, if so."""
+        mend = "Declare the lowest and highest possible target with `scale`"
+        if len(self.levels) == 1:
+            return f"Every target fitted is {self.levels[0]:.12g}, which shows no range. {mend}."
+        if self.heavy_tail:
+            return (
+                "The targets have so long a tail that one unseen value could outweigh the sample. "
+                f"{mend}, or fit their logarithm."
+            )
+        return ""
 
     @property
     def levels(self) -> np.ndarray:
@@ -61,9 +125,7 @@ class NumericTarget:
     @property
     def assumptions(self) -> tuple[str, ...]:
         low, high = self.levels[0], self.levels[-1]
-        return (
-            f"Targets lie from {low:.12g} to {high:.12g}; one beyond counts as the nearer end.",
-        )
+        return (f"Targets beyond the range {low:.12g} to {high:.12g} are clipped to it.",)
 
     def outcomes(self, y: np.ndarray) -> Floats | Integers:
         codes, distinct = pd.factorize(y)
@@ -79,7 +141,7 @@ class NumericTarget:
             return np.clip(distribution @ self.levels, self.levels[0], self.levels[-1])
         if self.predictor == "gibbs":
             return self.levels[draw(distribution, seed)]
-        return self.levels[(distribution.cumsum(axis=1) >= 0.5).argmax(axis=1)]
+        return values_at(self.levels, intervals.quantile(distribution, 0.5, self.smooth))
 
     def losses(self, outcomes: Floats | Integers, distribution: Floats) -> Floats:
         """The predictor's loss on each outcome; for a random draw, its expected loss."""
@@ -94,10 +156,19 @@ class NumericTarget:
     def measure(self, errors: Floats) -> Floats:
         return NAMED_LOSSES[self.loss_name](errors)
 
-    def constant_loss(self, outcomes: Floats | Integers) -> float:
-        y = values_at(self.levels, outcomes)
-        centre = np.median(y) if self.loss_name == "absolute" else y.mean()
-        return float(self.measure(y - centre).mean())
+    def constant_losses(self, y: np.ndarray) -> Floats:
+        """The best constant's loss on each of the targets."""
+        return self.measure(y - (np.median(y) if self.loss_name == "absolute" else y.mean()))
+
+    def readings(self, y: np.ndarray) -> list[tuple[np.ndarray, float]]:
+        """The targets clipped to the scale and, if that changes any, as they are.
+
+        Each comes with the largest loss that its range allows.
+        """
+        low, high = self.levels[[0, -1]]
+        widest = max(high, y.max()) - min(low, y.min())
+        readings = [(y.clip(low, high), high - low)] + [(y, widest)] * int(widest > high - low)
+        return [(values, float(self.measure(span))) for values, span in readings]
 
 
 @dataclass(frozen=True)
@@ -112,6 +183,7 @@ class ClassTarget:
     loss_name: str
     predictor: str
     usual_predictor: ClassVar[str] = "mode"
+    refusal: ClassVar[str] = ""
 
     @classmethod
     def of(cls, y: np.ndarray, loss: Any, predictor: Any) -> "ClassTarget":
@@ -121,6 +193,14 @@ class ClassTarget:
             check_choice("loss", loss, ("zero_one",))
         matrix = loss_matrix(loss, np.arange(len(classes)))
         return cls(classes, matrix, loss if isinstance(loss, str) else "custom", predictor)
+
+    @property
+    def positions(self) -> Floats:
+        return np.arange(len(self.levels), dtype=float)
+
+    @property
+    def fitting_loss(self) -> Floats:
+        return self.loss
 
     @property
     def scoring_loss(self) -> Floats:
@@ -156,9 +236,13 @@ class ClassTarget:
     def losses_on(self, y: np.ndarray, distribution: Floats) -> Floats:
         return self.losses(self.outcomes(y), distribution)
 
-    def constant_loss(self, outcomes: Floats | Integers) -> float:
-        counts = np.bincount(outcomes.astype(int), minlength=len(self.scoring_loss))
-        return float((counts @ self.scoring_loss).min() / len(outcomes))
+    def constant_losses(self, y: np.ndarray) -> Floats:
+        outcomes = self.outcomes(y)
+        counts = np.bincount(outcomes, minlength=len(self.scoring_loss))
+        return self.scoring_loss[outcomes, (counts @ self.scoring_loss).argmin()]
+
+    def readings(self, y: np.ndarray) -> list[tuple[np.ndarray, float]]:
+        return [(y, float(self.scoring_loss.max()))]
 
 
 Target = NumericTarget | ClassTarget

@@ -16,10 +16,11 @@ from pac_core.estimators import inputs, tree_columns
 from pac_core.estimators.binning import Binning
 from pac_core.estimators.faces import Classifier
 from pac_core.estimators.grids import cell_chances, evidence_from
+from pac_core.estimators.sample import Sample
 from pac_core.estimators.training import SELECTION_DELTA, Trainer, base_settings, warn_if_unfinished
 from pac_core.estimators.tree_guide import guiding_chances
 from pac_core.estimators.tree_nodes import TreeModel
-from pac_core.estimators.vocabulary import flag_unknown
+from pac_core.estimators.vocabulary import UNKNOWN, flag_unknown, learn_ids
 from pac_core.solvers.direct import contingency
 from pac_core.solvers.observations import Observations
 from pac_core.solvers.search import Solver
@@ -51,9 +52,8 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         ten or more times as long.
     loss : "zero_one" or matrix
         `loss[i, j]` is the cost of predicting class j for class i, in the order of `classes_`.
-    certify : "sample" or "holdout"
-        "sample" trains on everything. "holdout" scores the model on `holdout_fraction` of the rows.
-    holdout_fraction : float
+    certify, holdout_fraction
+        As in `CoClusterRegressor`, but with no "learned_prior".
     guide : bool
         Whether to fit the tree to the probabilities of a logistic regression or a constant, not to
         the labels, where one of them beats a tree in cross-validation. It is then thrown away.
@@ -88,8 +88,8 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         shape: Any = None,
         beta: float | str = USUAL_BETA,
         loss: Any = "zero_one",
-        certify: str = "sample",
-        holdout_fraction: float = 0.2,
+        certify: str = "auto",
+        holdout_fraction: float | None = None,
         guide: bool = True,
         n_rounds: int = 30,
         max_iter: int = 100,
@@ -98,19 +98,18 @@ class ClusterTreeClassifier(TreeModel, Classifier):
     ) -> None:
         self._store(locals())
 
-    def _fit(self, table: pd.DataFrame, y: np.ndarray, seed: int) -> Evidence:
-        inputs.check_choice("certify", self.certify, ("sample", "holdout"))
+    def _fit(self, sample: Sample) -> Evidence:
         inputs.check_count("n_rounds", self.n_rounds)
-        most, shape = self._checked_options(len(table), MAX_COLUMNS)
-        fitting, held = (
-            (slice(None), None) if self.certify == "sample" else self._set_aside(len(y), seed)
-        )
-        outcomes, classes = pd.factorize(y[fitting])
-        if len(self._make_target(y[fitting]).levels) > MAX_CLASSES:
-            raise ValueError(f"y has {len(classes):,} classes; a tree's limit is {MAX_CLASSES}.")
-        rows = table.iloc[fitting]
+        most, shape = self._checked_options(len(sample.y), MAX_COLUMNS)
+        rows, y, seed = sample.table.iloc[sample.split.fitting], sample.fitting_y, sample.seed
+        self.target_ = self._make_target(y, self._scores(sample))
+        if (k := len(self.classes_)) > MAX_CLASSES:
+            raise ValueError(f"y has {k:,} classes; a tree's limit is {MAX_CLASSES}.")
+        outcomes = self.target_.outcomes(y)
         self.binnings_ = [tree_columns.best_binning(column, outcomes) for _, column in rows.items()]
-        data = self._learn(self._binned(rows), y[fitting])
+        codes, ids = zip(*(learn_ids(part) for _, part in self._binned(rows).items()), strict=True)
+        self.ids_ = list(ids)
+        data = Observations(np.stack(codes, axis=1), outcomes, tuple(map(len, ids)), k)
 
         def loss(fit: TreeFit, sample: Observations) -> float:
             confusion = self._confusion(fit.tree, sample) / len(sample)
@@ -125,9 +124,11 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         self.tree_, self.beta_, self.n_iter_ = fit.tree, fit.beta, len(fit.history)
         cells, n_cells = fit.tree.cells(data.codes), len(fit.tree.table)
         self.cell_counts_ = contingency(data.outcomes, cells, data.n_outcomes, n_cells)
-        if held is None:
+        if not sample.split.held:
             return self._evidence(fit.tree, data, seed)
-        return self._score_held_out(self._look_up(table.iloc[held]), y[held])
+        return self._score_held_out(
+            sample.split.held, sample.y, lambda held: [self._look_up(sample.table.iloc[held])]
+        )
 
     def _solver(
         self, data: Observations, most: int, shape: tuple[Shape, ...] | None, seed: int
@@ -208,6 +209,10 @@ class ClusterTreeClassifier(TreeModel, Classifier):
                 name = self.columns_[axis]
                 flag_unknown(self.ids_[axis], table.iloc[:, axis], codes[:, axis], name)
         return codes
+
+    def _has_unknown(self, codes: Integers) -> np.ndarray:
+        read = [axis for axis in self.tree_.columns if self.binnings_[axis] == Binning()]
+        return (codes[:, read] == UNKNOWN).any(axis=1)
 
     def _distribution(self, codes: Integers) -> Floats:
         return np.eye(len(self.classes_))[self.tree_.table[self.tree_.cells(codes)]]

@@ -39,11 +39,8 @@ class ClusterTreeDensity(TreeModel, Density):
         It must hold every column. None searches for a shape.
     beta : float
         The weight of a nat of log loss against a nat of the tree's description.
-    certify : "auto", "sample" or "holdout"
-        "sample" trains on everything, and needs every column to have a categorical type, which
-        declares its values. "holdout" scores the model on `holdout_fraction` of the rows.
-        "auto" is "sample" where that is possible.
-    holdout_fraction : float
+    certify, holdout_fraction
+        As in `CoClusterDensity`. A categorical type declares a column's values.
     max_iter, tol, random_state
         As in scikit-learn. Only the hold-out is random.
 
@@ -66,16 +63,16 @@ class ClusterTreeDensity(TreeModel, Density):
         shape: Any = None,
         beta: float = 1.0,
         certify: str = "auto",
-        holdout_fraction: float = 0.2,
+        holdout_fraction: float | None = None,
         max_iter: int = 100,
         tol: float = 1e-4,
         random_state: Any = 0,
     ) -> None:
         self._store(locals())
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit to a table with a row for each event; `y` is ignored."""
-        return self.fit_events(X)
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
+        """Fit to a table with a row for each event, as in `fit_events`; `y` is ignored."""
+        return self.fit_events(X, groups=groups)
 
     def score_samples(self, X: Any) -> Floats:
         """The log probability of each row, in nats."""
@@ -85,7 +82,7 @@ class ClusterTreeDensity(TreeModel, Density):
         """The mean log probability of the rows, in nats."""
         return float(self.score_samples(X).mean())
 
-    def _fit_density(self, events: Events, seed: int) -> DensityEvidence:
+    def _fit_density(self, events: Events, seed: int, documents: Integers) -> DensityEvidence:
         most, shape = self._checked_options(len(events.codes), MAX_COLUMNS)
         if shape is not None and (missing := set(range(len(events.shape))) - set(leaves(shape))):
             raise ValueError(
@@ -127,7 +124,7 @@ class ClusterTreeDensity(TreeModel, Density):
         return total
 
     def _values(self, column: int) -> pd.Index:
-        return self.ids_[column]
+        return self.ids_[column][: self.n_fitted_[column]]
 
     def _root_columns(self) -> dict[str, np.ndarray]:
         return {"probability": self.estimates_[-1]}

@@ -74,7 +74,7 @@ def trial(
             float(median.loss.max()),
             "absolute",
             "median",
-            median.constant_loss(held.outcomes),
+            float(median.constant_losses(data.frame(held)[1]).mean()),
         ),
         "seconds": seconds,
         "memory_mb": peak_megabytes(),

@@ -73,8 +73,8 @@ def descend(
     KL from the prior's instead, and the clusters are kept as they are.
     """
     shapes = [table.shape for table in start.tables]
-    if shapes != list(zip(data.shape, start.n_clusters, strict=True)) or not (
-        len(start.labels) == len(settings.loss) == data.n_outcomes
+    if shapes != list(zip(data.shape, start.n_clusters, strict=True)) or (
+        settings.loss.shape != (data.n_outcomes, len(start.labels))
     ):
         raise ValueError("The start, the loss and the observations differ in shape.")
     if sides and not settings.complete:
@@ -110,7 +110,7 @@ class _Descent:
             counts, price = self._update_table(axis, merges)
             labelling = self._update_labels(axis, weigh(self.loss.T, counts))
             prices.append(price)
-        self.counts = counts.reshape(self.labels.shape)
+        self.counts = counts.reshape(-1, *self.labels.shape[1:])
         return labelling + math.fsum(prices), sum(self.labels.shape[1:])
 
     def _update_table(self, axis: int, merges: bool) -> tuple[Floats, float]:

@@ -1,7 +1,7 @@
 """The ensemble's predictor: co-clusterings add up to a score, which thresholds cut into ratings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -74,6 +74,14 @@ class Ensemble:
             return np.minimum(total, levels[-1])
 
         return means
+
+    def take(self, users: Integers, items: Integers) -> "Ensemble":
+        """The ensemble with these rows for its users and its items."""
+        profiles = [
+            Profiles(*(getattr(part, field.name)[rows] for field in fields(part)))
+            for part, rows in [(self.users, users), (self.items, items)]
+        ]
+        return Ensemble(profiles[0], profiles[1], self.cells, self.thresholds[users])
 
     def tables(self, component: int) -> list[Floats]:
         """The users' and the items' memberships in a component of the last stage."""

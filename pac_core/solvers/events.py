@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from pac_core.arrays import Floats, Integers
 
@@ -59,9 +60,16 @@ class Events:
         size = min(max(round(fraction * total), 1), total - 1)
         taken = rng.multivariate_hypergeometric(units, size)
         each = self.counts / np.maximum(units, 1)
-        return self._keeping(each * (units - taken), self.codes), self._keeping(
-            each * taken, self.codes
-        )
+        return self.with_counts(each * (units - taken)), self.with_counts(each * taken)
+
+    def with_counts(self, counts: Floats) -> "Events":
+        return self._keeping(counts, self.codes)
+
+    def without_rows(self, rows: Integers) -> "Events":
+        return self.with_counts(self.counts * ~np.isin(self.codes[:, 0], rows))
+
+    def matrix(self) -> csr_array:
+        return csr_array((self.counts, tuple(self.codes.T)), self.shape)
 
     def marginal(self, axis: int) -> Floats:
         return self._marginals[axis]

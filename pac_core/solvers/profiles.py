@@ -125,7 +125,7 @@ def _embedding(data: Observations, loss: Floats) -> Floats:
     frequencies = data.outcome_frequencies()
     centred = (loss - frequencies @ loss) / (loss.max() or 1)
     centred -= centred.mean(axis=1, keepdims=True)
-    _, strengths, axes = np.linalg.svd(np.sqrt(frequencies)[:, None] * centred)
+    _, strengths, axes = np.linalg.svd(np.sqrt(frequencies)[:, None] * centred, False)
     return axes[strengths >= 0.7 * strengths[0]][:N_DIRECTIONS] @ centred.T
 
 

@@ -20,6 +20,7 @@ MAX_NATS_PER_OBSERVATION = 1e20
 class Settings:
     """`beta` multiplies `loss` in its own units. `hard` puts each value in a single cluster.
 
+    `loss` has a row for each outcome and a column for each label, of which there may be more.
     The descent stops when a sweep lowers the objective by less than `tol` of the gain so far.
     """
 

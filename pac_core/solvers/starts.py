@@ -79,4 +79,4 @@ def informed_start(
     )
     data.arrange()
     costs = weigh(beta * loss.T, cell_counts(data, tables))
-    return Grid(tables, paid_labels(costs, 1 / data.n_outcomes)[0])
+    return Grid(tables, paid_labels(costs, 1 / len(costs))[0])

@@ -20,7 +20,7 @@ def test_the_density_sums_to_one(smoothing, shape):
         every.sample(40, replace=True, random_state=0)
     )
     assert np.exp(model.score_events(every)).sum() == pytest.approx(1)
-    assert model.certificate().sample_size == 40
+    assert model.n_samples_ == 40
 
 
 def test_planted_topics_are_found_and_dense_equals_sparse():

@@ -43,16 +43,16 @@ def test_the_leading_component_is_the_planted_one(model):
 
 def test_the_certificate_scores_this_predictor_and_holds(model):
     X, y = checkerboard()
-    held = split_positions(len(y), 0.05, holdout_seed(0))[1]
+    held = split_positions(len(y), 0.2, holdout_seed(0))[1]
     certificate = model.certificate()
-    assert (certificate.predictor, certificate.sample_size) == ("median", 150)
+    assert (certificate.predictor, certificate.sample_size) == ("median", 600)
     assert certificate.empirical == pytest.approx(abs(model.predict(X.iloc[held]) - y[held]).mean())
     assert model.expected_loss(*checkerboard(seed=1)) < certificate.bound < 0.8
 
 
 def test_held_out_rows_have_no_influence():
     X, y = checkerboard()
-    held = split_positions(len(y), 0.05, holdout_seed(0))[1]
+    held = split_positions(len(y), 0.2, holdout_seed(0))[1]
     other_X, other_y = X.copy(), y.copy()
     other_X.iloc[held], other_y[held] = X.iloc[held] * 3 + 1, 9.5
     first, second = (CoClusterEnsemble(**QUICK).fit(*data) for data in [(X, y), (other_X, other_y)])

@@ -33,7 +33,7 @@ def test_planted_blocks_are_recovered_with_their_number(n_blocks):
 )
 def test_every_form_of_a_graph_counts_each_pair_once(graph):
     model = GraphClustering().fit(graph)
-    assert model.certificate().sample_size == 160 * 159 / 2
+    assert model.n_samples_ == 160 * 159 / 2
     assert adjusted_rand_score(model.labels_, model.nodes_ % 4) == 1
     assert model.predict([(0, 4), (0, 1)]) == pytest.approx([0.4, 0.05], abs=0.06)
 
@@ -85,7 +85,7 @@ def test_a_list_written_both_ways_counts_once_even_with_a_row_missing():
     model = GraphClustering().fit(
         np.vstack([EDGES, EDGES[1:, ::-1]]), np.append(weights, weights[1:])
     )
-    assert model.certificate().sample_size == len(EDGES)
+    assert model.n_samples_ == len(EDGES)
 
 
 def test_weights_that_are_all_one_are_ambiguous():

@@ -78,7 +78,7 @@ def test_a_certificate_worked_by_hand():
     order = np.random.default_rng(0).permutation(100)
     x = np.empty(100, object)
     x[order] = ["p", "q"] * 50
-    certificate = quick().fit(pd.DataFrame({"x": x, "same": 0}), x).certificate()
+    certificate = quick(certify="sample").fit(pd.DataFrame({"x": x, "same": 0}), x).certificate()
     (leaf,) = (cost for name, cost in certificate.terms.items() if "table" in name)
     assert leaf in (pytest.approx(math.log(6 * 2)), pytest.approx(math.log(6 * 6)))  # p or q.
     for name, odds in {
@@ -116,7 +116,7 @@ def test_the_bound_covers_values_that_training_never_saw():
 def test_numbers_are_binned_and_the_bins_are_paid_for():
     rng = np.random.default_rng(0)
     X, new = (pd.DataFrame(rng.normal(size=(1000, 3)), columns=list("uvw")) for _ in range(2))
-    model = quick().fit(X, (X.u > 0) ^ (X.w > 0))
+    model = quick(certify="sample").fit(X, (X.u > 0) ^ (X.w > 0))
     with warnings.catch_warnings(action="error"):
         assert model.score(new.assign(v="text"), (new.u > 0) ^ (new.w > 0)) > 0.98
     assert model.certificate().terms["choice of bins"] > 2 * math.log(4)
@@ -137,7 +137,7 @@ def test_only_columns_in_use_are_flagged_and_blanks_are_values():
 def test_the_tables_that_a_user_reads_give_the_predictions():
     X = letters(1000).rename(columns={"a": "root", "b": "D1"})
     y = planted(X.rename(columns={"root": "a", "D1": "b"}))
-    model = quick().fit(X, y)
+    model = quick(certify="sample").fit(X, y)
     clusters = {}
     for name in model.nodes().index:
         table = model.table(name)
@@ -170,7 +170,7 @@ def test_a_guide_is_used_only_where_weak_columns_add_up():
     noise = np.random.default_rng(1).logistic(size=900) / 2
 
     def shape(y, guide):
-        model = quick(guide=guide).fit(X, y)
+        model = quick(guide=guide, certify="sample").fit(X, y)
         assert model.table()["count"].sum() == 900
         assert model.certificate().empirical == pytest.approx(1 - model.score(X, y), abs=0.02)
         return model.shape_
@@ -183,7 +183,7 @@ def test_a_guide_is_used_only_where_weak_columns_add_up():
 def test_a_large_sample_is_searched_on_a_part_and_finished_on_all(monkeypatch):
     monkeypatch.setattr("pac_core.solvers.tree_fitting.SEARCH_ROWS", 300)
     X = letters(1500)
-    model = quick().fit(X, planted(X))
+    model = quick(certify="sample").fit(X, planted(X))
     assert (model.score(X, planted(X)), model.table()["count"].sum()) == (1, 1500)
 
 
@@ -219,7 +219,7 @@ def test_tables_beyond_the_limits_are_refused():
 @pytest.mark.parametrize("shape", [None, (("a", "c", "e"), ("b", "d"))])
 def test_a_density_sums_to_one_and_its_bound_covers_its_exact_loss(shape):
     X = twins(2000)
-    model = ClusterTreeDensity(shape=shape).fit(X)
+    model = ClusterTreeDensity(shape=shape, certify="sample").fit(X)
     rows = EVERY_ROW.iloc[::4, :5]
     logs = model.score_samples(rows)
     assert np.exp(logs).sum() == pytest.approx(1)
@@ -237,7 +237,7 @@ def test_a_density_on_open_columns_holds_out_and_keeps_mass_for_new_values():
     with pytest.warns(UnknownIdWarning):
         logs = model.score_samples(list(product(["0", "1", "2", "3", "new"], repeat=2)))
     assert np.exp(logs).sum() == pytest.approx(1)
-    assert model.certificate().sample_size == 100
+    assert model.certificate().sample_size == 50
     assert model.table("a").index[-1] == "(unseen)"
 
 

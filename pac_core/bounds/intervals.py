@@ -1,0 +1,69 @@
+"""Prediction intervals whose coverage is certified on held-out targets.
+
+The intervals are nested: each leaves out a share `tail` of the predicted distribution on either
+side. A target's depth is the largest `tail` whose interval still holds it. Targets and limits are
+positions on the scale, where level j is at j.
+"""
+
+import numpy as np
+from scipy.special import bdtrc
+
+from pac_core.arrays import Floats, Integers
+from pac_core.bounds.inversion import confidence_cost
+
+# The depth of a target beyond the scale, which only the whole line holds.
+OUTSIDE = -1.0
+
+ROUNDING = 1e-9
+
+
+def depths(chances: Floats, positions: Floats | Integers, smooth: bool) -> Floats:
+    """`smooth` is for targets that lie between the levels, as the limits then may."""
+    last = chances.shape[1] - 1
+    return np.minimum(
+        _share_below(chances, positions, smooth),
+        _share_below(chances[:, ::-1], last - positions, smooth),
+    )
+
+
+def certified_tail(held_out_depths: Floats, coverage: float, delta: float) -> float:
+    """The largest tail whose intervals, with probability 1 - delta, have that `coverage`."""
+    confidence_cost(delta)
+    if not 0 < coverage < 1:
+        raise ValueError(f"coverage must lie strictly between 0 and 1, not {coverage}.")
+    n = len(held_out_depths)
+    enough = np.flatnonzero(bdtrc(np.arange(n), n, coverage) <= delta)
+    if len(enough) == 0:
+        return OUTSIDE
+    return min(0.5, float(np.sort(held_out_depths)[::-1][enough[0]]))
+
+
+def limits(chances: Floats, tail: float, smooth: bool) -> tuple[Floats, Floats]:
+    last, tail = chances.shape[1] - 1, tail - ROUNDING
+    return quantile(chances, tail, smooth), last - quantile(chances[:, ::-1], tail, smooth)
+
+
+def quantile(chances: Floats, share: float, smooth: bool) -> Floats:
+    """The first position with that share of each distribution at or below it."""
+    running = _running(chances, smooth)
+    above = np.minimum((running < share).sum(axis=1), chances.shape[1] - 1)
+    if not smooth:
+        return above
+    rows = np.arange(len(chances))
+    high, low = running[rows, above], running[rows, np.maximum(above - 1, 0)]
+    return above - np.divide(high - share, high - low, np.zeros(len(rows)), where=high > low).clip(
+        0
+    )
+
+
+def _running(chances: Floats, smooth: bool) -> Floats:
+    """Smoothly, half of a level's chance lies on either side of it."""
+    running = chances.cumsum(axis=1)
+    return running - chances / 2 if smooth else running
+
+
+def _share_below(chances: Floats, positions: Floats | Integers, smooth: bool) -> Floats:
+    running, rows = _running(chances, smooth), np.arange(len(chances))
+    below = np.floor(positions).astype(int)
+    low, high = running[rows, below], running[rows, np.minimum(below + 1, chances.shape[1] - 1)]
+    return low + smooth * (positions - below) * (high - low)
