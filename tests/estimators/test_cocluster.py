@@ -238,7 +238,7 @@ def test_a_planted_tensor_is_recovered():
 
 
 def test_attributes_place_users_who_have_no_ratings():
-    ratings, attributes = generated.ratings(), generated.rating_attributes()
+    ratings, attributes = generated.ratings(seed=1), generated.rating_attributes(seed=1)
     is_new = ratings.user.str.endswith("7")
     old, new = (
         (part[["user", "item"]], part.rating) for part in (ratings[~is_new], ratings[is_new])
