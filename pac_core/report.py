@@ -10,6 +10,8 @@ from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
 from pac_core.bounds.certificate import PREDICTORS, round_up
+from pac_core.data import roles
+from pac_core.estimators.recommending import find_axis
 from pac_core.files import atomic
 from pac_core.plots import model as pictures
 from pac_core.plots.style import render
@@ -51,26 +53,28 @@ def write_report(
     y: Any = None,
     *,
     titles: Mapping[Any, str] | None = None,
+    members: int | str | None = None,
     heading: str = "Co-clustering report",
     delta: float = 0.05,
-) -> None:
-    """Write the guarantee, the pictures and each cluster's typical members.
+) -> str | None:
+    """Write the guarantee and the pictures, and return the name of any column whose ids they list.
 
-    Members are listed for the second id column, under their `titles` if given. The first column
-    is usually people, and none of its ids appears on the page unless the model is a graph's.
+    By default the page has no id on it. It lists each cluster's typical ids for the column
+    `members`, or else for the one that `titles` describes, and under those titles.
     """
     summary = summarise(model, delta)
-    members = {}
-    if hasattr(model, "clusters") and len(model.ids_) > 1:
-        sizes, names = (
-            model.clusters(1).value_counts(),
-            {str(k): v for k, v in (titles or {}).items()},
-        )
-        members = {
+    names = {str(key): title for key, title in (titles or {}).items()}
+    listed, column = {}, None
+    if members is not None or names:
+        if not hasattr(model, "clusters"):
+            raise ValueError(f"A {type(model).__name__} has no clusters of ids to list.")
+        axis = _titled_axis(model, names) if members is None else find_axis(model, members)
+        sizes, column = model.clusters(axis).value_counts(), model._name(axis)
+        listed = {
             cluster: (sizes[cluster], [names.get(str(member), member) for member in typical])
-            for cluster, typical in typical_members(model).items()
+            for cluster, typical in typical_members(model, axis).items()
         }
-    largest = sorted(members, key=lambda cluster: -members[cluster][0])[:MOST_CLUSTERS_LISTED]
+    largest = sorted(listed, key=lambda cluster: -listed[cluster][0])[:MOST_CLUSTERS_LISTED]
     environment = Environment(loader=PackageLoader("pac_core"), autoescape=True)
     page = environment.get_template("report.html").render(
         heading=heading,
@@ -81,13 +85,30 @@ def write_report(
         pictures=[
             (CAPTIONS[name], _data_address(figure)) for name, figure in figures(model, X, y).items()
         ],
-        members={cluster: members[cluster] for cluster in sorted(largest)},
-        n_clusters=len(members),
+        members={cluster: listed[cluster] for cluster in sorted(largest)},
+        n_clusters=len(listed),
         n_components=summary.get("components", 1),
-        member_kind=model._names()[1] if members else "",
+        member_kind=column,
     )
     with atomic(path) as temporary:
         temporary.write_text(page, encoding="utf-8")
+    return column
+
+
+def _titled_axis(model: Any, titles: Mapping[str, str]) -> int:
+    """The column that the titles describe. Numbered users can match items' titles by chance."""
+    shares = [ids.astype(str).isin(list(titles)).mean() for ids in model.ids_]
+    axes = [axis for axis, share in enumerate(shares) if share > 0]
+    if len(axes) > 1 and (item := roles.named_like(roles.ITEMS, model.columns_)) in axes:
+        axes = [item]
+    elif len(axes) > 1:
+        axes = [axis for axis in axes if axis != roles.named_like(roles.USERS, model.columns_)]
+    if not axes:
+        raise ValueError("The titles are for none of the model's ids, which must come first.")
+    if len(axes) > 1 and not hasattr(model, "nodes_"):
+        choices = " or ".join(repr(model._name(axis)) for axis in axes)
+        raise ValueError(f"The titles fit several columns; set members (--members) to {choices}.")
+    return axes[0]
 
 
 def _data_address(figure: Figure) -> str:

@@ -54,12 +54,11 @@ def facts(summary: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def typical_members(model: Any) -> dict[int, list[Any]]:
-    """Each cluster's best-known ids on the second axis: surely in it, and often seen."""
+def typical_members(model: Any, axis: int) -> dict[int, list[Any]]:
+    """Each cluster's best-known ids on an axis: surely in it, and often seen."""
     if hasattr(model, "top_values"):
-        return dict(model.top_values(1, N_TYPICAL))
-    memberships = model.memberships(1)
-    weights = memberships.max(axis=1) ** 2
+        return dict(model.top_values(axis, N_TYPICAL))
+    weights = model.memberships(axis).max(axis=1) ** 2
     if (rated := getattr(model, "rated_", None)) is not None:
-        weights *= np.bincount(rated.indices, minlength=len(weights))
-    return heaviest_ids(model.clusters(1), weights.to_numpy(), N_TYPICAL)
+        weights *= np.bincount(rated.nonzero()[axis], minlength=len(weights))
+    return heaviest_ids(model.clusters(axis), weights.to_numpy(), N_TYPICAL)

@@ -45,6 +45,26 @@ def test_a_browser_shows_the_guarantee_and_runs_nothing(page, tmp_path):
     assert "is at most <strong>" in document
 
 
+@pytest.mark.parametrize("order", [["user", "item"], ["item", "user"]])
+def test_ids_are_listed_only_on_request(tmp_path, order):
+    pairs = X.set_axis(["user", "item"], axis=1)[order].assign(user=X.user + "@example.org")
+    model, path = CoClusterRegressor().fit(pairs, Y), tmp_path / "page.html"
+    for options, column in [
+        ({}, None),
+        ({"titles": {f"item{i}": f"item{i}!" for i in range(30)}}, "item"),
+        ({"members": "user"}, "user"),
+    ]:
+        assert write_report(model, path, **options) == column
+        shown = re.findall(r"(user|item)\d+[!@ <]", path.read_text())
+        assert set(shown) == {column} - {None}
+
+
+def test_titles_that_fit_both_columns_need_a_choice(tmp_path):
+    model = CoClusterRegressor().fit([(a, b) for a in range(9) for b in range(4)], [1, 5] * 18)
+    with pytest.raises(ValueError, match="set members"):
+        write_report(model, tmp_path / "page.html", titles=dict.fromkeys(range(4), "Film"))
+
+
 def test_the_sorted_matrix_shows_the_blocks():
     matrix = pd.DataFrame(
         [[1.0 + 4 * ((row + column) % 2) for column in range(10)] for row in range(12)]

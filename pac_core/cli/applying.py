@@ -9,7 +9,9 @@ import pandas as pd
 
 from pac_core.cli import loading
 from pac_core.cli.terminal import show_table
-from pac_core.data.table_file import InputError, as_text
+from pac_core.data.table_file import InputError
+from pac_core.data.values import as_text
+from pac_core.estimators import recommending
 from pac_core.storage import load
 
 # A table with more columns than this is not repeated beside its predictions.
@@ -48,7 +50,7 @@ def score(options: SimpleNamespace) -> None:
     if hasattr(model, "predict"):
         loss, mean = model.target_.loss_name, model.expected_loss(X, y)
     else:
-        file.refuse(y < 0, options.target, "is a negative count")
+        file.refuse(y < 0, str(y.name), "is a negative count")
         if not y.any():
             raise InputError(f"{file.path}: every count is zero.")
         loss, mean = "log", -float(np.average(model.score_events(X), weights=y))
@@ -58,20 +60,25 @@ def score(options: SimpleNamespace) -> None:
 
 def recommend(options: SimpleNamespace) -> None:
     model = load(options.model)
-    if not hasattr(model, "recommend"):
+    is_density = hasattr(model, "score_events")
+    if not (hasattr(model, "recommend") or is_density):
         raise ValueError(f"{options.model} is a {type(model).__name__}, which does not recommend.")
-    users = None
+    users, titles = None, loading.read_titles(options)
+    if options.file and is_density:
+        raise ValueError("A density takes no --new-ratings; add them to the data and refit.")
     if options.file:
         file, names = loading.open_for(model, options)
         if len(rest := file.other_columns(*names, at_least=1)) != 1:
             raise InputError(f"{file.path}: it needs the model's id columns and one of ratings.")
+        recommending.require_users_first(model, options.user_column)
         X = loading.model_table(model, file, names)
         file.refuse(model.known(X).iloc[:, 0], names[0], "is not a new user; refit to update them")
         model = model.fold_in(X, loading.read_targets(model, file, rest[0]))
         users = X.iloc[:, 0].unique()
     if options.users:
-        users = loading.typed(pd.Series(options.users), model.ids_[0])
-    table = model.recommend(users, options.top)
-    if (titles := loading.read_titles(options)) is not None:
+        users = loading.typed(pd.Series(options.users), model.ids_[0].append(model.ids_[-1]))
+    user_column = 0 if options.file else options.user_column
+    table = recommending.recommend(model, users, options.top, user_column=user_column)
+    if titles is not None:
         table.insert(3, "title", as_text(table.iloc[:, 2]).map(titles), allow_duplicates=True)
     show_table(table, options)

@@ -1,11 +1,14 @@
 """The commands that describe a saved model: summary, clusters and report."""
 
+from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import pandas as pd
 
 from pac_core.cli import loading
-from pac_core.cli.terminal import show_summary, show_table
+from pac_core.cli.terminal import note, show_summary, show_table
+from pac_core.cli.training_data import read_matrix
 from pac_core.storage import load
 
 
@@ -33,20 +36,35 @@ def clusters(options: SimpleNamespace) -> None:
     show_table(pd.concat(parts), options)
 
 
+def save_report(
+    model: Any, path: Path, X: Any, y: Any, titles: dict[str, str] | None, options: SimpleNamespace
+) -> None:
+    """Write the page, and say whose ids are on it."""
+    from pac_core.report import write_report  # Matplotlib is slow to import.
+
+    heading, members = (options.file or options.model).name, options.members
+    listed = write_report(
+        model, path, X, y, titles=titles, members=members, heading=heading, delta=options.delta
+    )
+    if listed is not None:
+        note(f"{path} lists typical ids of {listed!r}; check them before you share it.")
+    elif hasattr(model, "clusters"):
+        note(f"{path} lists no id; --members COLUMN or --titles FILE shows each cluster's.")
+
+
 def report(options: SimpleNamespace) -> None:
     from pac_core.plots.style import save  # Matplotlib is slow to import.
-    from pac_core.report import figures, write_report
+    from pac_core.report import figures
 
     model, X, y = load(options.model), None, None
     if options.file and options.matrix:
-        X = loading.read_matrix(loading.open_file(options))
+        X = read_matrix(loading.open_file(options, options.exclude), options)
     elif options.file:
         file, names = loading.open_for(model, options, options.target)
         X, y = (
             loading.model_table(model, file, names),
             loading.read_targets(model, file, options.target),
         )
-    heading, titles = (options.file or options.model).name, loading.read_titles(options)
-    write_report(model, options.output, X, y, titles=titles, heading=heading, delta=options.delta)
+    save_report(model, options.output, X, y, loading.read_titles(options), options)
     for name, figure in figures(model, X, y).items() if options.figures else ():
         save(figure, options.figures / f"{name}.png", options.figures / f"{name}.pdf")

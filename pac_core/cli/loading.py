@@ -8,39 +8,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pac_core.data.reading import read_table
-from pac_core.data.table_file import InputError, TableFile, as_text
+from pac_core.data.reading import OPTIONS, Header, read_table
+from pac_core.data.roles import name_key
+from pac_core.data.table_file import InputError, TableFile
+from pac_core.data.values import SLIP, as_text, folded
 from pac_core.estimators.vocabulary import UNKNOWN, look_up
+
+# The types of a feature's values, as pandas infers them, that are not quantities.
+CATEGORIES = ("string", "boolean", "categorical", "mixed", "mixed-integer")
 
 
 def open_file(
-    options: SimpleNamespace, names: Sequence[object] = (), path: Path | None = None
+    options: SimpleNamespace, names: Sequence[object] = (), header: Header = None
 ) -> TableFile:
-    """The command's FILE, or another `path`, to which the header and sheet options do not apply."""
-    own: dict[str, Any] = {} if path else {"header": options.header, "sheet": options.sheet}
-    own["matrix"] = not path and getattr(options, "matrix", False)
-    wanted = [name for name in names if name is not None]
-    return read_table(
-        path or options.file, wanted, decimal=options.decimal, case=options.case, **own
-    )
+    """The command's FILE. `header` decides where the user has not."""
+    given = {name: value for name in OPTIONS if (value := getattr(options, name)) is not None}
+    wanted, matrix = [name for name in names if name], getattr(options, "matrix", False)
+    return read_table(options.file, wanted, matrix=matrix, **{"header": header} | given)
 
 
-def listed_ids(options: SimpleNamespace) -> list[str]:
-    text = getattr(options, "ids", None)
-    return [name.strip() for name in text.split(",")] if text else []
-
-
-def read_matrix(file: TableFile) -> pd.DataFrame:
-    """With a header, the first column names the rows; without, both are numbered from 1."""
-    names = file.names[file.has_header :]
-    if not names:
-        raise InputError(f"{file.path}: a matrix needs a column of row names and one of numbers.")
-    matrix = pd.DataFrame({name: file.numbers(name, blanks=True) for name in names})
-    if not file.has_header:
-        return matrix.set_axis([str(row) for row in range(1, len(matrix) + 1)])
-    rows = file.ids(file.names[:1]).iloc[:, 0]
-    file.refuse(rows.duplicated(), file.names[0], "names two rows")
-    return matrix.set_axis(pd.Index(rows.to_numpy()))
+def open_other(path: Path, options: SimpleNamespace, header: Header, **own: Any) -> TableFile:
+    """A file of titles or attributes, to which the options about FILE's layout do not apply."""
+    shared = {name: getattr(options, name) for name in ("quotes", "decimal", "case", "dates")}
+    return read_table(path, header=header, **shared | own)
 
 
 def open_for(
@@ -50,63 +40,62 @@ def open_for(
     if not hasattr(model, "columns_"):
         raise ValueError(f"A {type(model).__name__} makes no predictions.")
     named = all(isinstance(name, str) for name in model.columns_)
-    names = listed_ids(options) or (model.columns_ if named else [])
-    if named and all(name.isdigit() for name in model.columns_) and options.header is None:
-        options = SimpleNamespace(**vars(options) | {"header": False})  # Like the training file.
-    file, count = open_file(options, [*names, *more]), len(model.columns_)
-    if file.has_header and options.header is None and _names_are_ids(model, file):
-        file = open_file(SimpleNamespace(**vars(options) | {"header": False}))
+    listed, count = getattr(options, "ids", []), len(model.columns_)
+    names = listed or (model.columns_ if named else [])
+    words = {name_key(name) for name in model.columns_ if not str(name).isdigit()}
+
+    def is_header(top: list[str]) -> bool | None:
+        if words & set(map(name_key, top)):
+            return True
+        has_ids = any(as_text(pd.Series(ids)).isin(filter(None, top)).any() for ids in model.ids_)
+        return False if has_ids else None
+
+    file = open_file(options, [*names, *more], is_header)
     taken = [file.find(name) for name in more if name]
     others = [name for name in file.names if name not in taken]
-    if not listed_ids(options) and not (named and all(map(file.has, names))):
-        if (
-            len(others) == count
-            and not (named and any(map(file.has, names)))
-            and (not named or not file.has_header)
-        ):
+    if not listed and not (named and all(map(file.has, names))):
+        if len(others) == count and not (words and file.has_header):
             names = others
+        elif not named and not file.has_header:
+            names = others[:count]
         elif not named:
-            names = (
-                file.other_columns(*taken, at_least=count)[:count] if not file.has_header else []
-            )
+            names = file.implied.get("ids", [])
     if len(names) != count:
         raise InputError(f"{file.path}: the model takes {count} columns; name them with --ids.")
     return file, [file.find(name) for name in names]
 
 
-def _names_are_ids(model: Any, file: TableFile) -> bool:
-    """Whether what looked like a header is a row of data."""
-    has_ids = any(as_text(pd.Series(ids)).isin(file.names).any() for ids in model.ids_)
-    return has_ids and not any(file.has(name) for name in model.columns_ if not str(name).isdigit())
-
-
 def model_table(model: Any, file: TableFile, names: Sequence[str]) -> pd.DataFrame:
     """These columns under the model's names, with values in the types that it was fitted on."""
     blanks = getattr(model, "_blank_is_a_value", True)
+    takes_features = blanks and hasattr(model, "predict")
     columns = {}
     for own, name, ids in zip(model.columns_, names, model.ids_, strict=True):
-        if ids.inferred_type == "floating" and (
-            file.is_numeric(name, 1) or file.marked_missing(name).all()
-        ):
+        if takes_features and ids.inferred_type not in CATEGORIES:
+            columns[own] = file.quantities(name)
+        elif ids.inferred_type == "floating" and file.kind(name, 1) == "number":
             columns[own] = file.numbers(name, blanks=blanks)
         else:
-            columns[own] = _spelt_as(ids, file, name, blanks)
+            columns[own] = spelt_as(ids, file, name, blanks)
     return pd.DataFrame(columns)
 
 
-def _spelt_as(ids: pd.Index, file: TableFile, name: str, blanks: bool) -> pd.Series:
-    text, known = file.ids([name], blanks)[name], pd.Index(as_text(pd.Series(ids)))
-    folded = known.str.casefold()
-    if file.case is None:
-        strangers = text[~text.isin(known)]
-        cause = "differs from a known value only in letter case; set case to 'ignore' or 'keep'"
-        file.refuse(strangers.str.casefold().isin(folded), name, cause)
-    return typed(text, ids, folded if file.case == "ignore" else known)
+def spelt_as(ids: pd.Index, file: TableFile, name: str, blanks: bool = False) -> pd.Series:
+    """A column, with each cell that spells one of `ids` replaced by it."""
+    text, known = file.ids([name], blanks)[name], as_text(pd.Series(ids))
+    strangers = text[~text.isin(known)]
+    if file.case != "keep" and len(strangers):
+        meant = dict(zip(folded(known), known, strict=True))
+        corrected = folded(strangers).map(meant).dropna()
+        if file.case is None:
+            file.refuse(corrected.notna(), name, f"differs from a known value {SLIP}")
+        text.loc[corrected.index] = corrected.astype(str)
+    return typed(text, ids)
 
 
-def typed(text: pd.Series, ids: pd.Index, spellings: pd.Index | None = None) -> pd.Series:
+def typed(text: pd.Series, ids: pd.Index) -> pd.Series:
     """Each text replaced by the id that is spelt so, if there is one."""
-    spellings = pd.Index(as_text(pd.Series(ids))) if spellings is None else spellings
+    spellings = pd.Index(as_text(pd.Series(ids)))
     if spellings.equals(ids):
         return text
     first = ~spellings.duplicated()
@@ -117,12 +106,13 @@ def typed(text: pd.Series, ids: pd.Index, spellings: pd.Index | None = None) -> 
 
 def read_targets(model: Any, file: TableFile, name: str | None) -> pd.Series:
     """Classes or numbers for a fitted model; without a column, a weight or count of 1."""
-    if name is None:
+    if (name := name or file.implied.get("target")) is None:
         if hasattr(model, "target_") and not hasattr(model, "directed_"):
             raise ValueError("Name the column of targets with --target.")
         return pd.Series(1.0, file.cells.index)
+    file.refuse_totals(file.find(name))
     if hasattr(model, "classes_"):
-        return _spelt_as(pd.Index(model.classes_), file, file.find(name), blanks=False)
+        return spelt_as(pd.Index(model.classes_), file, file.find(name))
     return file.numbers(name, getattr(model, "scale", None))
 
 
@@ -130,7 +120,14 @@ def read_titles(options: SimpleNamespace) -> dict[str, str] | None:
     """A file's first column, and its column `title` or `name`, or else its second."""
     if options.titles is None:
         return None
-    file = read_table(options.titles, case="keep")
-    title = next(filter(file.has, ("title", "name")), 2)
-    table = file.ids([1, title], blanks=True)
+    names = ("title", "name")
+    # Any other header is read as one more title, which does no harm.
+    file = open_other(
+        options.titles,
+        options,
+        lambda top: any(name_key(cell) in names for cell in top),
+        case="keep",
+    )
+    title = next(filter(file.has, names), 2)
+    table = file.ids([file.names[0], title], blanks=True)
     return dict(zip(table.iloc[:, 0], table.iloc[:, 1], strict=True))

@@ -1,5 +1,7 @@
 """The commands and their options. The work is imported only when it runs, so --help is instant."""
 
+import io
+import sys
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -23,6 +25,7 @@ MODELS = {
 }
 
 EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
+TABLE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 NEW = click.Path(dir_okay=False, path_type=Path)
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -36,15 +39,33 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-file_argument = click.argument("file", type=EXISTING)
+def _listed(context: click.Context, option: click.Parameter, text: str | None) -> list[str]:
+    return [name.strip() for name in text.split(",")] if text else []
+
+
+file_argument = click.argument("file", type=TABLE)
 model_argument = click.argument("model", type=EXISTING)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-ids_option = click.option("--ids", metavar="A,B", help="The columns to use, by name or number.")
+ids_option = click.option(
+    "--ids", metavar="A,B", callback=_listed, help="The columns to use, by name or number."
+)
+exclude_option = click.option(
+    "--exclude", metavar="A,B", callback=_listed, help="Columns to leave out."
+)
 target_option = click.option(
     "--target", metavar="COLUMN", help="The column of targets, weights or counts."
 )
-matrix_option = click.option(
-    "--matrix", is_flag=True, help="FILE is a matrix whose blank cells are missing."
+matrix_options = together(
+    click.option("--matrix", is_flag=True, help="FILE is a matrix whose blank cells are missing."),
+    click.option(
+        "--row-names/--no-row-names",
+        default=None,
+        help="Whether a matrix's first column names its rows, if unclear.",
+    ),
+    exclude_option,
+)
+members_option = click.option(
+    "--members", metavar="COLUMN", help="List this column's typical ids in the report."
 )
 titles_option = click.option(
     "--titles", type=EXISTING, help="A table of item ids and their titles."
@@ -73,6 +94,22 @@ reading_options = together(
         type=click.Choice(["keep", "ignore"]),
         help="Whether 'Ann' and 'ann' differ, if both occur.",
     ),
+    click.option(
+        "--quotes",
+        type=click.Choice(["double", "backslash", "none"]),
+        help="How a quote is written inside quotes; with none, quotes are ordinary text.",
+    ),
+    click.option(
+        "--dates",
+        type=click.Choice(["day-first", "month-first"]),
+        help="The order in 01/02/2024, if unclear.",
+    ),
+    click.option(
+        "--text",
+        metavar="A,B",
+        callback=_listed,
+        help="Columns that are categories, though they look like numbers or dates.",
+    ),
 )
 
 
@@ -81,7 +118,8 @@ reading_options = together(
 def commands() -> None:
     """Co-clustering with a proven bound on its error.
 
-    Tables may be delimited text, Parquet or Excel.
+    Tables may be delimited text, Parquet, Excel, JSON Lines, Matrix Market or GML, also in a .gz
+    or .zip file. A FILE of - is delimited text on standard input.
 
     \b
       pac-core fit ratings.csv --target rating --output ratings.pac
@@ -102,7 +140,7 @@ def commands() -> None:
     type=click.Choice(list(MODELS)),
     help="Default: regressor for a numeric target; else classifier, or tree for over 3 columns.",
 )
-@matrix_option
+@matrix_options
 @click.option("--loss", help="absolute or quadratic for numbers; zero_one for classes.")
 @click.option("--clusters", metavar="M[xM]", help="Clusters to start from, such as 20 or 13x6.")
 @click.option("--beta", help="validation (the default), bound or a number.")
@@ -130,6 +168,7 @@ def commands() -> None:
 )
 @click.option("--report", type=NEW, help="Also write an HTML report.")
 @titles_option
+@members_option
 @delta_option
 @json_option
 @reading_options
@@ -165,17 +204,18 @@ def score(**options: Any) -> None:
 @commands.command()
 @model_argument
 @click.option("--user", "users", multiple=True, help="Whom to recommend for. Default: everyone.")
+@click.option("--user-column", metavar="COLUMN", help="The column of users, if unclear.")
 @click.option(
     "-n", "--top", type=click.IntRange(1), default=10, show_default=True, help="Items each."
 )
 @click.option(
-    "--new-ratings", "file", type=EXISTING, help="New users' ratings: user, item and rating."
+    "--new-ratings", "file", type=TABLE, help="New users' ratings: user, item and rating."
 )
 @titles_option
 @table_output
 @reading_options
 def recommend(**options: Any) -> None:
-    """List each user's best items among those they have not rated."""
+    """List each user's best items among those they have not rated or picked."""
     _run("applying", "recommend", options)
 
 
@@ -183,6 +223,7 @@ def recommend(**options: Any) -> None:
 @file_argument
 @click.option("--target", metavar="COLUMN", required=True, help="The column to predict.")
 @ids_option
+@exclude_option
 @click.option(
     "--loss",
     type=click.Choice(["zero_one", "absolute", "quadratic"]),
@@ -217,7 +258,7 @@ def clusters(**options: Any) -> None:
 
 @commands.command()
 @model_argument
-@click.argument("file", type=EXISTING, required=False)
+@click.argument("file", type=TABLE, required=False)
 @click.option("-o", "--output", type=NEW, required=True, help="The HTML page to write.")
 @click.option(
     "--figures",
@@ -226,8 +267,9 @@ def clusters(**options: Any) -> None:
 )
 @target_option
 @ids_option
-@matrix_option
+@matrix_options
 @titles_option
+@members_option
 @delta_option
 @reading_options
 def report(**options: Any) -> None:
@@ -248,6 +290,9 @@ def main(arguments: list[str] | None = None) -> int:
 
     if arguments is None:
         collect_garbage_rarely()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe or a file gets UTF-8 in any locale; a terminal shows what it can.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
 
     @cache  # Each thing is said once.
     def say(kind: str, message: str) -> None:

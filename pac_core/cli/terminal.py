@@ -43,6 +43,11 @@ def progress_bars() -> Iterator[None]:
         yield
 
 
+def note(message: str) -> None:
+    """Say on standard error what the command chose to do."""
+    click.echo(f"pac-core: note: {_printable(message)}", err=True)
+
+
 def show_table(table: pd.DataFrame, options: SimpleNamespace) -> None:
     """To a file, as JSON, aligned for a person at a terminal, or as CSV for a pipe."""
     if options.output:

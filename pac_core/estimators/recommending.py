@@ -1,6 +1,7 @@
 """Top-N recommendations, for any model that can score every item for a batch of users."""
 
 import copy
+import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, Self
@@ -8,9 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from pac_core.arrays import Floats, Integers
+from pac_core.data import roles
 from pac_core.estimators.faces import Regressor
 from pac_core.estimators.inputs import as_table, as_targets, check_count
 from pac_core.estimators.vocabulary import UNKNOWN, extend_ids, flag_unknown, look_up
@@ -28,59 +31,30 @@ class Recommender(Regressor):
 
     rated_: csr_array | None
 
-    def recommend(self, users: Any = None, n: int = 10, exclude_rated: bool = True) -> pd.DataFrame:
+    def recommend(
+        self,
+        users: Any = None,
+        n: int = 10,
+        exclude_rated: bool = True,
+        *,
+        user_column: int | str | None = None,
+    ) -> pd.DataFrame:
         """Each user's `n` best items by mean prediction, ties going to the more often rated.
 
-        `users` is one id or a list, by default everyone. The result has the columns user, rank,
-        item and score, with the first and third named as in X. No certificate covers a ranking.
-        """
-        self._require_two_axes()
-        assert self.rated_ is not None
-        n = check_count("n", n)
-        names = [
-            name if isinstance(name, str) and name not in ("rank", "score") else usual
-            for name, usual in zip(self.columns_, ("user", "item"), strict=True)
-        ]
-        if users is None:
-            users = self.ids_[0]
-        elif not pd.api.types.is_list_like(users) or (
-            isinstance(users, tuple) and users in self.ids_[0]
-        ):
-            users = [users]
-        wanted = pd.Series(list(users), dtype=None if len(users) else object)
-        codes = look_up(self.ids_[0], wanted)
-        flag_unknown(self.ids_[0], wanted, codes, names[0])
+        `users` is one id or a list, by default everyone. `user_column` is the name or position of
+        their column, needed only if neither the columns' names nor `users` show which it is.
 
-        n_items = len(self.ids_[1])
-        popularity = np.bincount(self.rated_.indices, minlength=n_items)
-        by_popularity = np.argsort(-popularity, kind="stable")
-        rated = self.rated_[:, by_popularity]
-        score = self._scorer(by_popularity)
-        step = max(1, BATCH_SCORES // n_items)
-        parts = []
-        for first in range(0, max(len(codes), 1), step):
-            batch = codes[first : first + step]
-            scores = score(batch)
-            if exclude_rated:
-                scores[rated[batch].nonzero()] = -np.inf
-            rows, items = _top(scores, n)
-            parts.append((first + rows, by_popularity[items], scores[rows, items]))
-        rows, items, values = map(np.concatenate, zip(*parts, strict=True))
-        return pd.DataFrame(
-            {
-                names[0]: wanted.array[rows],
-                "rank": np.arange(len(rows)) - np.searchsorted(rows, rows) + 1,
-                names[1]: self.ids_[1][items],
-                "score": values,
-            }
-        )
+        The result has the columns user, rank, item and score, with the first and third named as
+        in X. No certificate covers a ranking.
+        """
+        return recommend(self, users, n, exclude_rated, user_column=user_column)
 
     def fold_in(self, X: Any, y: Any) -> Self:
         """A copy that also knows the new users in X, from their ratings y, with no refit.
 
         It predicts and recommends for them like anyone else, and has no certificate.
         """
-        self._require_two_axes()
+        require_users_first(self)
         known = self._codes(X, flag=False)[:, 0] != UNKNOWN
         table = as_table(X)
         users, items = (column for _, column in table.items())
@@ -115,27 +89,154 @@ class Recommender(Regressor):
     def _scorer(self, items: Integers) -> Callable[[Integers], Floats]:
         """A function from a batch of users to their mean predictions for `items`."""
 
-    def _require_two_axes(self) -> None:
-        check_is_fitted(self)
-        if len(self.ids_) != 2:
-            raise ValueError(
-                "This needs a model of exactly two id columns, such as users and items."
-            )
-
     def _remember_rated(self, codes: Integers, earlier: csr_array | None = None) -> None:
-        """Set `rated_`, whose last row is an unseen user's."""
-        self.rated_ = None
-        if len(self.ids_) == 2:
-            users, items = codes.T
-            known = (users != UNKNOWN) & (items != UNKNOWN)
-            pairs = users[known], items[known]
-            if earlier is not None:
-                pairs = (
-                    np.append(pairs[0], earlier.nonzero()[0]),
-                    np.append(pairs[1], earlier.indices),
-                )
-            shape = len(self.ids_[0]) + 1, len(self.ids_[1])
-            self.rated_ = tallied(*pairs, np.ones(len(pairs[0]), bool), shape)
+        self.rated_ = _pairs(self.ids_, codes, earlier) if len(self.ids_) == 2 else None
+
+
+def recommend(
+    model: Any,
+    users: Any = None,
+    n: int = 10,
+    exclude_rated: bool = True,
+    *,
+    user_column: int | str | None = None,
+) -> pd.DataFrame:
+    """`Recommender.recommend`, also for a density, whose score is P(item | user)."""
+    _require_two_axes(model)
+    n = check_count("n", n)
+    if users is not None:
+        is_one_id = isinstance(users, tuple) and any(users in ids for ids in model.ids_)
+        users = [users] if is_one_id or not pd.api.types.is_list_like(users) else list(users)
+        users = pd.Series(users, dtype=None if users else object)
+    axis = _user_axis(model, users, user_column)
+    user_ids, item_ids = model.ids_[axis], model.ids_[1 - axis]
+    names = [
+        name if isinstance(name, str) and name not in ("rank", "score") else usual
+        for name, usual in [(model.columns_[axis], "user"), (model.columns_[1 - axis], "item")]
+    ]
+    wanted = pd.Series(list(user_ids)) if users is None else users
+    codes = look_up(user_ids, wanted)
+    flag_unknown(user_ids, wanted, codes, names[0])
+
+    rated = _rated_by_user(model, axis, exclude_rated)
+    by_popularity = np.argsort(-np.bincount(rated.indices, minlength=len(item_ids)), kind="stable")
+    rated = rated[:, by_popularity]
+    scorer = _mean_scorer if isinstance(model, Recommender) else _probability_scorer
+    score = scorer(model, axis, by_popularity)
+    step = max(1, BATCH_SCORES // len(item_ids))
+    parts = []
+    for first in range(0, max(len(codes), 1), step):
+        batch = codes[first : first + step]
+        scores = score(batch)
+        if exclude_rated:
+            scores[rated[batch].nonzero()] = -np.inf
+        rows, items = _top(scores, n)
+        parts.append((first + rows, by_popularity[items], scores[rows, items]))
+    rows, items, values = map(np.concatenate, zip(*parts, strict=True))
+    return pd.DataFrame(
+        {
+            names[0]: wanted.array[rows],
+            "rank": np.arange(len(rows)) - np.searchsorted(rows, rows) + 1,
+            names[1]: item_ids[items],
+            "score": values,
+        }
+    )
+
+
+def remember_picks(density: Any, pairs: pd.DataFrame) -> None:
+    """Let a density of two columns leave these pairs out of its recommendations."""
+    codes = [look_up(ids, pairs.iloc[:, axis]) for axis, ids in enumerate(density.ids_)]
+    density.rated_ = _pairs(density.ids_, np.stack(codes, axis=1))
+
+
+def find_axis(model: Any, column: int | str) -> int:
+    """The position of an id column, given by that or by its name, which may be the one shown."""
+    shown = list(map(roles.name_key, model._names()))
+    if column not in model.columns_ and roles.name_key(column) in shown:
+        return shown.index(roles.name_key(column))
+    return int(model._axis(column))
+
+
+def named_user_axis(model: Any) -> int | None:
+    """Which of two id columns holds the users, if their names say so."""
+    item = roles.named_like(roles.ITEMS, model.columns_)
+    user = roles.named_like(roles.USERS, model.columns_)
+    return 1 - item if user is None and item is not None else user
+
+
+def require_users_first(model: Any, user_column: int | str | None = None) -> None:
+    _require_two_axes(model)
+    if (named_user_axis(model) if user_column is None else find_axis(model, user_column)) == 1:
+        raise ValueError(
+            f"New users can join only the first column, here {model._name(0)!r}. "
+            "Refit with the users' column first."
+        )
+
+
+def _require_two_axes(model: Any) -> None:
+    check_is_fitted(model)
+    if len(model.ids_) != 2:
+        raise ValueError("This needs a model of exactly two id columns, such as users and items.")
+
+
+def _user_axis(model: Any, users: pd.Series | None, user_column: int | str | None) -> int:
+    if user_column is not None:
+        return find_axis(model, user_column)
+    if (axis := named_user_axis(model)) is not None:
+        return axis
+    holding = [
+        axis
+        for axis, ids in enumerate(model.ids_)
+        if users is not None and (look_up(ids, users) != UNKNOWN).any()
+    ]
+    # A number that only the second column has may be a new user's, and an item's by chance.
+    if holding == [1] and users is not None and not users.astype(str).str.isdigit().any():
+        return 1
+    has_rows_of_users = model._names() == ["row", "column"]
+    if holding == [0] or (has_rows_of_users and holding != [1]):
+        return 0
+    first, second = model.columns_
+    raise ValueError(
+        f"The users could be in either column; set user_column (--user-column) to {first!r} "
+        f"or {second!r}."
+    )
+
+
+def _rated_by_user(model: Any, axis: int, is_needed: bool) -> csr_array:
+    """A row for each user, and a last one for an unseen user."""
+    if (rated := getattr(model, "rated_", None)) is None:
+        if is_needed:
+            warnings.warn("This model has no record of picks, so none is left out.", stacklevel=3)
+        rated = _pairs(model.ids_, np.empty((0, 2), int))
+    return rated if axis == 0 else _pairs(model.ids_[::-1], np.stack(rated.nonzero()[::-1], axis=1))
+
+
+def _pairs(ids: list[pd.Index], codes: Integers, earlier: csr_array | None = None) -> csr_array:
+    """Which known pairs occur. The last row is an unseen id's."""
+    rows, columns = codes.T
+    known = (rows != UNKNOWN) & (columns != UNKNOWN)
+    rows, columns = rows[known], columns[known]
+    if earlier is not None:
+        rows, columns = np.append(rows, earlier.nonzero()[0]), np.append(columns, earlier.indices)
+    return tallied(rows, columns, np.ones(len(rows), bool), (len(ids[0]) + 1, len(ids[1])))
+
+
+def _mean_scorer(model: Recommender, axis: int, items: Integers) -> Callable[[Integers], Floats]:
+    if axis == 0:
+        return model._scorer(items)
+    return lambda users: model._scorer(users)(items).T if len(users) else np.empty((0, len(items)))
+
+
+def _probability_scorer(model: Any, axis: int, items: Integers) -> Callable[[Integers], Floats]:
+    def score(users: Integers) -> Floats:
+        if (users == UNKNOWN).any() and not model.open_[axis]:
+            raise ValueError("A density of a matrix recommends only for the users in it.")
+        users = np.where(users == UNKNOWN, len(model.ids_[axis]), users)
+        pairs = np.stack([np.repeat(users, len(items)), np.tile(items, len(users))], axis=1)
+        logs = model._log_density(pairs[:, ::-1] if axis else pairs)
+        return np.asarray(softmax(logs.reshape(len(users), len(items)), axis=1))
+
+    return score
 
 
 def _top(scores: Floats, n: int) -> tuple[Integers, Integers]:

@@ -20,22 +20,6 @@ RATINGS = generated.ratings(40, 30, 1500)
 COMMAND = [sys.executable, "-c", "import sys; from pac_core.cli.main import main; sys.exit(main())"]
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Run a command line beside ratings.csv; give its output, or with `fails` its error."""
-    monkeypatch.chdir(tmp_path)
-    RATINGS.to_csv("ratings.csv", index=False)
-
-    def run(line, fails=False):
-        status, captured = main(line.split()), capsys.readouterr()
-        assert (status != 0) == fails, captured.err
-        if fails:
-            assert captured.err.count("\n") == 1
-        return captured.err if fails else captured.out
-
-    return run
-
-
 def table(text):
     return pd.read_csv(io.StringIO(text))
 

@@ -1,0 +1,231 @@
+"""From a file and the options of `fit` to a kind of model and what it learns from."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pac_core.cli import loading
+from pac_core.cli.terminal import note
+from pac_core.data.roles import users_and_items
+from pac_core.data.table_file import TOTAL, InputError, TableFile
+from pac_core.data.values import as_text, parse_numbers
+
+# With more columns than this, a file is a table of features and not a list of ids.
+MOST_AXES = 3
+
+NEEDS_TARGET = (None, "regressor", "ensemble", "classifier", "tree")
+
+
+class TrainingData(NamedTuple):
+    kind: str
+    X: pd.DataFrame
+    y: pd.Series | None
+    is_matrix: bool = False
+
+
+def read_training_data(file: TableFile, options: SimpleNamespace) -> TrainingData:
+    if options.matrix and "ids" not in file.implied:
+        matrix = read_matrix(file, options)
+        entries = matrix.to_numpy()
+        if _are_picks(file, options, pd.Series(entries[~np.isnan(entries)])):
+            return TrainingData("density", matrix.notna().astype(float), None, True)
+        return TrainingData(options.kind or "regressor", matrix, None, True)
+
+    kind, target = options.kind or file.implied.get("model"), options.target
+    target = file.find(target) if target else file.implied.get("target")
+    if target is None and kind in NEEDS_TARGET:
+        raise ValueError("Name the column to predict with --target.")
+    file.refuse_totals(target)
+    kind = kind or _default_kind(file, options, target)
+    if kind == "tree":
+        names = chosen_columns(file, options, target, at_least=len(file.names))
+        names = options.ids or [name for name in names if not _counts_rows(file, name)] or names
+        return TrainingData(kind, file.features(names), file.ids([target]).iloc[:, 0])
+
+    names = _id_columns(file, options, target, kind)
+    X, y = file.ids(names, blanks=kind == "tree-density"), None
+    if target is not None:
+        y = file.ids([target])[target] if kind == "classifier" else _amounts(file, target, options)
+        if len(names) == 2 and _are_picks(file, options, y):
+            kind, y = "density", None
+    if names == file.implied.get("ids"):  # The format declares every id, even one with no entry.
+        if kind == "graph":
+            X, y = _with_lone_nodes(X, y, file.cells[names[0]].cat.categories)
+        elif kind.endswith("density"):
+            X = file.cells[names]
+    return TrainingData(kind, X, y)
+
+
+def chosen_columns(
+    file: TableFile, options: SimpleNamespace, target: str | None, at_least: int
+) -> list[str]:
+    excluded = list(map(file.find, options.exclude))
+    listed = map(file.find, options.ids or file.implied.get("ids", []))
+    names = [name for name in listed if name not in excluded]
+    names = names or file.other_columns(target, *excluded, at_least=at_least)
+    if target in names or not names:
+        raise InputError(f"{file.path}: there must be columns to use other than the target.")
+    return names
+
+
+def read_matrix(file: TableFile, options: SimpleNamespace) -> pd.DataFrame:
+    """The numbers under their rows' and columns' names. Unnamed ones are numbered from 1."""
+    excluded = list(map(file.find, options.exclude))
+    names = [name for name in file.names if name not in excluded]
+    rows = file.implied.get("row_names", file.cells.index - file.cells.index[0] + 1)
+    if names and _has_row_names(file, names[0], options):
+        labels = file.ids([first := names.pop(0)])[first]
+        file.refuse(labels.duplicated(), first, "names two rows; rename or merge them")
+        rows = pd.Index(labels.to_numpy())
+    if not names:
+        raise InputError(f"{file.path}: a matrix needs a column of numbers.")
+    scale, mend = (
+        getattr(options, "scale", None),
+        "; correct it, or leave columns out with --exclude",
+    )
+    matrix = pd.DataFrame({name: file.numbers(name, scale, True, mend) for name in names})
+    matrix = matrix.set_axis(rows.astype(str))
+    for side, sizes in [("row", matrix.abs().sum(axis=1)), ("column", matrix.abs().sum())]:
+        called = sizes.index.str.fullmatch(TOTAL)
+        if called[-1] or (called & (sizes > 2 * sizes[~called].max())).any():
+            name = sizes[called].idxmax()
+            raise InputError(
+                f"{file.path}: {side} {name!r} looks like totals; delete or rename it."
+            )
+    return matrix
+
+
+def read_attributes(
+    options: SimpleNamespace, data: TableFile, X: pd.DataFrame
+) -> dict[Any, pd.DataFrame]:
+    """Each file's first column holds ids of a column of X, and the rest describe them."""
+    attributes: dict[Any, pd.DataFrame] = {}
+    for column, path in options.attributes:
+        sides = {"row": 0, "column": 1} if 0 in X else {}
+        if (axis := sides[column] if column in sides else data.find(column)) not in X:
+            raise ValueError(f"--attributes describes an id column, and {column!r} is not one.")
+        attributes[axis] = _described(pd.Index(X[axis].unique()), path, options)
+    return attributes
+
+
+def _described(known: pd.Index, path: Path, options: SimpleNamespace) -> pd.DataFrame:
+    file = loading.open_other(path, options, lambda top: top[0] not in known, text=options.text)
+    ids = loading.spelt_as(known, file, file.names[0])
+    file.refuse(ids.duplicated(), file.names[0], "is described twice")
+    # Names, dates and postcodes are nearly all different, and say nothing about a cluster.
+    shared = [
+        name
+        for name in file.names[1:]
+        if file.kind(name) == "number" or file.cells[name].nunique() <= max(50, len(ids) ** 0.5)
+    ]
+    return file.features(shared).reindex(ids.index).replace("", None).set_axis(ids.to_numpy())
+
+
+def _default_kind(file: TableFile, options: SimpleNamespace, target: str) -> str:
+    if options.loss != "zero_one" and file.kind(target, 0.5) == "number":
+        return "regressor"
+    names = chosen_columns(file, options, target, at_least=2)
+    are_ids = len(names) <= MOST_AXES and not any(
+        _is_measurement(file, name) or _head(file, name).kind(name) == "date" for name in names
+    )
+    return "classifier" if are_ids else "tree"
+
+
+def _id_columns(
+    file: TableFile, options: SimpleNamespace, target: str | None, kind: str
+) -> list[str]:
+    names = chosen_columns(file, options, target, at_least=2)
+    if options.ids:
+        return names
+    if kind != "tree-density":
+        used = users_and_items(names)
+        if unused := [name for name in names if name not in used]:
+            warnings.warn(f"{', '.join(unused)} not used; choose columns with --ids.", stacklevel=1)
+        # Without names, a third column is as likely to be a time as an id.
+        most, names = (
+            MOST_AXES if file.has_header and kind not in ("graph", "ensemble") else 2,
+            used,
+        )
+        if len(names) > most:
+            raise InputError(
+                f"{file.path}: name the id columns with --ids; there are {', '.join(names[:12])}. "
+                "To predict a class from many features, use --model tree."
+            )
+    if measured := [name for name in names if _is_measurement(file, name)]:
+        raise InputError(
+            f"{file.path}: column {measured[0]!r} holds measurements, and a {kind} takes ids. "
+            "Bin it, or name the id columns with --ids."
+        )
+    return names
+
+
+def _amounts(file: TableFile, target: str, options: SimpleNamespace) -> pd.Series:
+    amounts = file.numbers(target, options.scale)
+    if options.kind in ("density", "tree-density"):
+        file.refuse(amounts < 0, target, "is a negative count")
+    return amounts
+
+
+def _are_picks(file: TableFile, options: SimpleNamespace, y: pd.Series) -> bool:
+    """Whether to fit a density because the target has one value, and so only marks each pair."""
+    if options.kind not in NEEDS_TARGET or len(y) < 2 or (y != y.iloc[0]).any():
+        return False
+    fact = f"the target in {file.path} has one value only"
+    if options.kind or options.loss or options.scale or options.attributes:
+        warnings.warn(f"{fact}, so all predictions are equal; try --model density.", stacklevel=1)
+        return False
+    note(
+        f"{fact}, so the pairs are taken as picks and a density is fitted; --model overrules that."
+    )
+    return True
+
+
+def _with_lone_nodes(
+    edges: pd.DataFrame, weights: pd.Series | None, nodes: pd.Index
+) -> tuple[pd.DataFrame, pd.Series | None]:
+    """A graph keeps the node of a self-loop, and ignores the loop."""
+    lone = nodes.difference(pd.Index(np.unique(edges)))
+    edges = pd.concat([edges, pd.DataFrame(dict.fromkeys(edges, lone))], ignore_index=True)
+    if weights is not None:
+        weights = weights.reset_index(drop=True).reindex(edges.index, method="ffill")
+    return edges, weights
+
+
+def _has_row_names(file: TableFile, first: str, options: SimpleNamespace) -> bool:
+    if options.row_names is not None:
+        return bool(options.row_names)
+    if "row_names" in file.implied:
+        return False
+    if file.kind(first, 0.5) != "number":
+        return True
+    if file.has_header and file.is_serial(first):
+        return True
+    if not file.has_header and not (file.is_serial(first) and len(file.cells) > 10):
+        return False
+    raise InputError(
+        f"{file.path}: the first column may be data or different names for the rows; "
+        "pass --no-row-names or --row-names."
+    )
+
+
+def _counts_rows(file: TableFile, name: str) -> bool:
+    return file.is_serial(name) and np.ptp(as_text(file.cells[name]).astype(float)) < len(
+        file.cells
+    )
+
+
+def _is_measurement(file: TableFile, name: str) -> bool:
+    """Whether a column has many numbers with fractions, which no column of ids has."""
+    if (head := _head(file, name)).kind(name) != "number":
+        return False
+    numbers = parse_numbers(as_text(head.cells[name]), file.decimal)[0]
+    return bool(numbers[numbers % 1 > 0].nunique() > 20)
+
+
+def _head(file: TableFile, name: str) -> TableFile:
+    return replace(file, cells=file.cells[[name]].head(2000))

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from pac_core import CoClusterDensity, CoClusterEnsemble, CoClusterRegressor, UnknownIdWarning
+from pac_core.data import generated
+from pac_core.estimators.recommending import recommend, remember_picks
+
+GRADES = generated.ratings(40, 30, 600).set_axis(["student", "course", "grade"], axis=1)
+X = GRADES[["course", "student"]]
+
+
+@pytest.mark.parametrize(
+    "model", [CoClusterRegressor(), CoClusterEnsemble(n_components=2, n_iter=10, certify="none")]
+)
+def test_students_in_the_second_column_get_their_best_new_courses(model):
+    top = model.set_params(loss="quadratic", predictor="mean").fit(X, GRADES.grade).recommend(n=3)
+    assert top.columns.tolist() == ["student", "rank", "course", "score"]
+    assert (set(top.student), len(top.merge(X))) == (set(X.student), 0)
+    assert top.score.to_numpy() == pytest.approx(model.predict(top[X.columns]), abs=1e-3)
+    with pytest.warns(UnknownIdWarning):
+        assert set(model.recommend("item1").course) <= set(X.course)
+    assert set(model.recommend("item1", user_column="course").student) <= set(X.student)
+    with pytest.raises(ValueError, match="users' column first"):
+        model.fold_in([("new", "user1")], [3])
+
+
+def test_a_number_that_only_the_second_column_has_is_no_proof():
+    model = CoClusterRegressor().fit([(a, b) for a in range(4) for b in range(9)], [1, 5] * 18)
+    with pytest.raises(ValueError, match="set user_column"):
+        model.recommend(7)
+
+
+def test_a_density_ranks_by_the_chance_of_an_item_given_the_user():
+    model = CoClusterDensity().fit_events(X)
+    remember_picks(model, X)
+    top = recommend(model, "user1", n=30, exclude_rated=False)
+    chances = np.exp(model.score_events(top[X.columns]))
+    assert top.score.to_numpy() == pytest.approx(chances / chances.sum())
+    assert set(recommend(model, "user1", 30).course) == set(X.course) - set(
+        X.course[X.student == "user1"]
+    )
