@@ -57,8 +57,9 @@ def report(options: SimpleNamespace) -> None:
     from pac_core.report import figures
 
     model, X, y = load(options.model), None, None
-    if options.file and options.matrix:
-        X = read_matrix(loading.open_file(options, options.exclude), options)
+    file = loading.open_file(options, options.exclude) if options.file and options.matrix else None
+    if file and "ids" not in file.implied:
+        X = read_matrix(file, options)
     elif options.file:
         file, names = loading.open_for(model, options, options.target)
         X, y = (

@@ -4,6 +4,8 @@ import json
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 import pac_core
 from pac_core.cli import loading
 from pac_core.cli.describing import save_report
@@ -48,7 +50,7 @@ def fit(options: SimpleNamespace) -> None:
         remember_picks(model, pairs if values is None else pairs[values > 0])
     model.save(options.output)
     if options.report:
-        values = [1.0] * len(pairs) if values is None else values
+        values = np.ones(len(pairs)) if values is None else values
         save_report(model, options.report, pairs, values, titles, options)
     show_summary(model, options)
 

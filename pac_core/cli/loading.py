@@ -24,7 +24,8 @@ def open_file(
     """The command's FILE. `header` decides where the user has not."""
     given = {name: value for name in OPTIONS if (value := getattr(options, name)) is not None}
     wanted, matrix = [name for name in names if name], getattr(options, "matrix", False)
-    return read_table(options.file, wanted, matrix=matrix, **{"header": header} | given)
+    given.setdefault("header", header)
+    return read_table(options.file, wanted, matrix=matrix, **given)
 
 
 def open_other(path: Path, options: SimpleNamespace, header: Header, **own: Any) -> TableFile:

@@ -41,7 +41,7 @@ def read_training_data(file: TableFile, options: SimpleNamespace) -> TrainingDat
     if target is None and kind in NEEDS_TARGET:
         raise ValueError("Name the column to predict with --target.")
     file.refuse_totals(target)
-    kind = kind or _default_kind(file, options, target)
+    kind = kind or _default_kind(file, options, str(target))
     if kind == "tree":
         names = chosen_columns(file, options, target, at_least=len(file.names))
         names = options.ids or [name for name in names if not _counts_rows(file, name)] or names

@@ -53,7 +53,7 @@ class Delimited:
             text = text.replace("\n ", "\n").replace(" \n", "\n")
         elif quotes != "none":
             text = re.sub(re.escape(separator) + '  *"(?!")', separator + '"', text)
-        self.content, self.separator, self.quotes = text.encode(), separator, quotes
+        self.content, self.separator, self.quotes = (text + "\n").encode(), separator, quotes
         self.quote = None if quotes == "none" else '"'
         self.escape = "\\" if quotes == "backslash" else None
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
@@ -72,7 +72,7 @@ class Delimited:
             return "skip"
 
         cells: pd.DataFrame = pyarrow.csv.read_csv(
-            pyarrow.BufferReader(self.content + b"\n"),
+            pyarrow.BufferReader(self.content),
             pyarrow.csv.ReadOptions(
                 use_threads=False, block_size=MAX_ROW_BYTES, column_names=names
             ),
@@ -90,7 +90,7 @@ class Delimited:
         cells.index = pd.Index(np.delete(numbers, [row.number - 1 for row in odd_rows]))
         for row in odd_rows:
             if row.number > start + 1 and row.text.strip(self.separator + ' \t"'):
-                cause = f"has {row.actual_columns} fields, not {width}: {row.text[:60]!r}"
+                cause = f"({row.text[:40]!r}) must have {width} fields like the others; correct it"
                 raise ValueError(
                     f"row {row.number} " + (STRAY_QUOTE if "\n" in row.text else cause)
                 )

@@ -14,6 +14,8 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 
+from pac_core.data.values import as_text
+
 MAX_BYTES = 4 * 2**30
 HOW_TO_SAVE = "Save it as CSV, Parquet, Excel, JSON Lines, Matrix Market or GML"
 OTHER_FORMATS = """.7z .arff .arrow .avro .biom .bz2 .db .docx .dot .dta .feather .gct .gexf
@@ -103,7 +105,8 @@ def _gml(path: Path, content: bytes) -> Typed:
     # Published graphs often repeat an edge without declaring that they may.
     text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", decoded(content), count=1)
     graph = networkx.parse_gml(text, label="id")
-    names = pd.Series({node: str(label or node) for node, label in graph.nodes(data="label")})
+    labels = {node: about.get("label", node) for node, about in graph.nodes(data=True)}
+    names = as_text(pd.Series(labels, dtype=object))
     names = names if names.is_unique else names.index.to_series().astype(str)
     cells, ends = networkx.to_pandas_edgelist(graph), ["source", "target"]
     cells[ends] = cells[ends].apply(lambda end: pd.Categorical(end.map(names), names))

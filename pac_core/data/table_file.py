@@ -142,7 +142,7 @@ class TableFile:
         else:
             doubt = "could have a decimal point or comma; set --decimal to '.' or ','"
             numbers = self._parsed(name, values.parse_numbers, self.decimal, doubt)
-        if (bad := ~np.isfinite(numbers)).any():
+        if (bad := ~(numbers.abs() < np.inf)).any():
             self.refuse(bad & ~(self._missing(name) & blanks), name, f"is not a number{mend}")
         if scale:
             cause = f"is outside the declared scale of {scale[0]:g} to {scale[1]:g}"
@@ -163,7 +163,7 @@ class TableFile:
 
     def refuse(self, bad: pd.Series, name: str, cause: str) -> None:
         if bad.any():
-            value = self._categories(name)[row := bad.idxmax()]
+            value = self._categories(name).at[row := bad.idxmax()]
             problem = f"{value[:60]!r} {cause}" if value else "the cell is empty"
             raise InputError(f"{self.path}, row {row}, column {name!r}: {problem}.")
 
@@ -191,7 +191,8 @@ class TableFile:
         text = self._distinct(name)
         self.refuse(self._by_row(name, (text == "") & (not blanks)), name, "")
         if self.case != "keep" and (twins := (keys := values.folded(text)).duplicated()).any():
-            cause = f"differs from another value {values.SLIP}"
+            first = text.groupby(keys).transform("first")
+            cause = f"differs from {first[twins].iloc[0]!r} {values.SLIP}"
             self.refuse(self._by_row(name, twins & (self.case is None)), name, cause)
-            text = text.groupby(keys).transform("first")
+            text = first
         return self._by_row(name, text)

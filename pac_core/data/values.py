@@ -1,6 +1,5 @@
 """What the text of a cell spells: an id, a number or a date."""
 
-import numpy as np
 import pandas as pd
 
 MISSING_MARKS = ["", "?", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none"]
@@ -20,9 +19,13 @@ def as_categories(column: pd.Series) -> pd.Series:
         codes, values = pd.factorize(column)
     except TypeError:  # Lists and records cannot be hashed.
         codes, values = pd.factorize(column.map(str, na_action="ignore"))
-    words = [str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values.tolist()]
+    words = pd.Index(values)
+    words = words.categories[words.codes] if isinstance(words, pd.CategoricalIndex) else words
+    if words.inferred_type != "string":
+        whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in words.tolist())
+        words = pd.Index(list(map(str, whole)), dtype="str")
     # pandas writes 7.0 in any column with a gap, and macOS an accent as a separate character.
-    text = pd.Index([*words, ""], dtype="str").str.strip()
+    text = words.astype("str").append(pd.Index([""], dtype="str")).str.strip()
     text = text.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
     groups, distinct = pd.factorize(text if text.str.isascii().all() else text.str.normalize("NFC"))
     return pd.Series(pd.Categorical.from_codes(groups[codes], distinct), column.index)
@@ -70,7 +73,7 @@ def parse_dates(text: pd.Series, order: str | None) -> tuple[pd.Series, pd.Serie
     text = text.where(times.isna())
     parts = text.str.extract(f"^{DAY_AND_MONTH}").astype(float)
     day_first, month_first = (parts > 12).any()
-    unclear = parts[0].notna() & np.bool_(order is None and day_first == month_first)
+    unclear = parts[0].notna() & bool(order is None and day_first == month_first)
     day_first = bool(order == "day-first" if order else day_first)
     others = pd.to_datetime(text, format="mixed", dayfirst=day_first, utc=True, errors="coerce")
     return times.fillna(others.dt.as_unit("us")).dt.tz_localize(None), unclear

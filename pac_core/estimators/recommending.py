@@ -89,6 +89,9 @@ class Recommender(Regressor):
     def _scorer(self, items: Integers) -> Callable[[Integers], Floats]:
         """A function from a batch of users to their mean predictions for `items`."""
 
+    def _require_two_axes(self) -> None:
+        _require_two_axes(self)
+
     def _remember_rated(self, codes: Integers, earlier: csr_array | None = None) -> None:
         self.rated_ = _pairs(self.ids_, codes, earlier) if len(self.ids_) == 2 else None
 

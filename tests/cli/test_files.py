@@ -106,7 +106,7 @@ def test_a_compressed_edge_list(run):
 
 
 def test_gml_keeps_labels_direction_and_lone_nodes(run):
-    nodes = "".join(f'node [ id {i} label "n{i}" ]\n' for i in range(7))
+    nodes = "".join(f'node [ id {i} label "n{i} " ]\n' for i in range(7))
     edges = "".join(f"edge [ source {i // 2} target {i} ]\n" for i in [1, 1, 2, 3, 4, 5])
     Path("g.gml").write_text(f"graph [\ndirected 1\n{nodes}{edges}]")
     run("fit g.gml -o m.pac")

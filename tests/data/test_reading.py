@@ -81,7 +81,7 @@ def test_parquet_and_excel(tmp_path):
         ("user,item,stars\na,b,1\n", "no column 'rating', only 'user', 'item', 'stars'"),
         ("user,rating,rating\na,1,1\n", "two columns"),
         ("user,item,rating\n", "no rows"),
-        (CLEAN + "1,2\n", "row 5 has 2 fields, not 3"),
+        (CLEAN + "1,2\n", "row 5 .* must have 3 fields"),
         (CLEAN + '1,"Up,2\n2,Heat,3\n', "row 5 opens a quote"),
         (CLEAN + '1,"Up,2\n2,Heat,3\n3,Mix 12",4\n', "row 5 opens a quote.*--quotes"),
         (CLEAN + '1,Up,"2\n2,Heat,3\n', "row 5 opens a quote"),
