@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
-from pac_core.bounds.certificate import PREDICTORS, round_up
+from pac_core.bounds.certificate import PREDICTORS
 from pac_core.data import roles
 from pac_core.estimators.recommending import find_axis
 from pac_core.files import atomic
@@ -81,7 +81,7 @@ def write_report(
         facts=facts(summary),
         certificate=summary["certificate"],
         predictors=PREDICTORS,
-        round_up=round_up,
+        row_certificate=summary.get("row_certificate"),
         pictures=[
             (CAPTIONS[name], _data_address(figure)) for name, figure in figures(model, X, y).items()
         ],

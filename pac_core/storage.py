@@ -30,7 +30,8 @@ VERSION = 2
 
 _ALL = "n_features_in_ evidence_"
 _IDS = f"{_ALL} columns_ ids_ n_samples_"
-_GRID = f"{_IDS} target_ grid_ calibrated_ cell_counts_ beta_ path_ n_iter_ objective_"
+_SEARCH = "beta_ path_ objective_"
+_GRID = f"{_IDS} {_SEARCH} target_ grid_ calibrated_ cell_counts_ n_iter_"
 _DENSITY = f"{_IDS} open_ n_fitted_ n_iter_"
 
 # The fitted attributes that each estimator's file holds.
@@ -40,7 +41,7 @@ STORED = {
     "GraphClustering": f"{_GRID} depths_ directed_ absent_",
     "CoClusterEnsemble": f"{_IDS} target_ ensemble_ cell_means_ depths_ rated_",
     "ClusterTreeClassifier": f"{_IDS} target_ binnings_ tree_ cell_counts_ beta_ path_ n_iter_",
-    "CoClusterDensity": f"{_DENSITY} members_ row_evidence_ from_matrix_ beta_ path_ objective_",
+    "CoClusterDensity": f"{_DENSITY} {_SEARCH} members_ row_evidence_ rated_ from_matrix_",
     "ClusterTreeDensity": f"{_DENSITY} tree_ estimates_",
     "BoundFeatureSelector": f"{_ALL} bounds_ ranking_ support_",
 }
@@ -128,7 +129,7 @@ def load(path: str | Path) -> Any:
         builders = {name: partial(build, kind) for name, kind in RECORDS.items()}
         content = archive.read(path, builders, check)
         name = content["estimator"]
-        names, fitted = STORED[name].split(), _migrated(content["fitted"], version)
+        names, fitted = STORED[name].split(), _migrated(content["fitted"], name, version)
         require(fitted, names, name)
         model = getattr(pac_core, name)(**content["parameters"])
         require(content["parameters"], model.get_params(), name)
@@ -143,9 +144,10 @@ def load(path: str | Path) -> Any:
     return model
 
 
-def _migrated(fitted: dict[str, Any], version: int) -> dict[str, Any]:
+def _migrated(fitted: dict[str, Any], estimator: str, version: int) -> dict[str, Any]:
     """The fitted attributes of a file in an earlier format, as the current one has them."""
     if version < 2:
-        added = {"calibrated_": False, "depths_": (), "row_evidence_": None}
-        fitted = added | {"n_fitted_": list(map(len, fitted.get("ids_", [])))} | fitted
+        added: dict[str, Any] = {"calibrated_": False, "depths_": (), "row_evidence_": None}
+        added["n_fitted_"] = list(map(len, fitted.get("ids_", [])))
+        fitted = added | ({"rated_": None} if estimator == "CoClusterDensity" else {}) | fitted
     return fitted

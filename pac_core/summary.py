@@ -32,11 +32,14 @@ def summarise(model: Any, delta: float = 0.05) -> dict[str, Any]:
             summary[key] = "infinite" if key == "beta" and np.isinf(value) else value
     if model.evidence_ is None:
         return summary | {"certificate": None, "why_no_certificate": model._why_uncertified()}
-    return summary | {"certificate": model.certificate(delta)}
+    summary["certificate"] = model.certificate(delta)
+    if getattr(model, "row_evidence_", None) is not None:
+        summary["row_certificate"] = model.row_certificate(delta)
+    return summary
 
 
 def facts(summary: Mapping[str, Any]) -> dict[str, str]:
-    """Everything in a summary but the certificate, as words."""
+    """Everything in a summary but the certificates, as words."""
 
     def words(key: str, value: Any) -> str:
         if isinstance(value, list | tuple) and key != "tree":
@@ -50,7 +53,7 @@ def facts(summary: Mapping[str, Any]) -> dict[str, str]:
     return {
         key.replace("_", " ").capitalize(): words(key, value)
         for key, value in summary.items()
-        if key != "certificate"
+        if key not in ("certificate", "row_certificate")
     }
 
 

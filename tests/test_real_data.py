@@ -86,7 +86,7 @@ def test_uci_splits(data_folder, name, rows, features, labels):
 
 def test_classic3(data_folder):
     corpus = load("classic3", data_folder / "classic3")
-    train, test = map(density_fits.matrix_of, density_fits.events_of(corpus.matrix).split(0.2, 1))
+    train, test = (part.matrix() for part in density_fits.events_of(corpus.matrix).split(0.2, 1))
     assert -CoClusterDensity().fit(train).score(test) <= 14.75
     for seed in range(5):
         labels = CoClusterDensity((3, None), random_state=seed).fit(corpus.matrix).row_labels_

@@ -118,16 +118,23 @@ class Certificate:
     @property
     def headline(self) -> str:
         """The guarantee, and what it rests on, in plain words."""
-        if self.refusal:
-            return f"There is no bound on the {self.loss} loss. {self.refusal}"
+        return f"{self.claim} {self.conditions}"
+
+    @property
+    def claim(self) -> str:
         quantity = f"{self.loss} loss".removeprefix("given ")
+        if self.refusal:
+            return f"There is no bound on the {quantity}."
         if self.predictor == "difference":
             quantity += " of A minus that of B"
-        claim = (
+        return (
             f"With probability at least {1 - self.delta:.10g}, the expected {quantity} "
             f"on new data is at most {round_up(self.bound)}."
         )
-        return " ".join([claim, *(note for note in self.assumptions if note != UNSEEN)])
+
+    @property
+    def conditions(self) -> str:
+        return self.refusal or " ".join(note for note in self.assumptions if note != UNSEEN)
 
     def __str__(self) -> str:
         if self.refusal:

@@ -22,7 +22,8 @@ class Check:
     Attributes
     ----------
     loss, bound
-        The mean loss on these data, and the certificate's limit on its expectation.
+        The mean loss on these data, and the certificate's limit on its expectation, which is
+        infinite if the model has none.
     unknown_share
         The share of the rows that have an id which the model does not know.
     breached
@@ -34,32 +35,31 @@ class Check:
     unknown_share: float
     breached: bool
 
-    def __str__(self) -> str:
+    @property
+    def verdict(self) -> str:
+        """What the loss says of the certificate, in words."""
+        unknown = f"{self.unknown_share:.1%} of the rows have an unknown id."
         if math.isinf(self.bound):
-            verdict = "the model has no bound to check it against"
-        elif self.breached:
-            verdict = (
-                f"the certificate of {round_up(self.bound)} is breached: these data are not like "
-                "the training data, and it does not cover them"
+            return f"The model has no bound to check that against. {unknown}"
+        certificate = f"the certificate of {round_up(self.bound)}"
+        if self.breached:
+            return (
+                f"BREACHED: that is above {certificate} by more than chance. These data are not "
+                f"like the training data, and it does not cover them. {unknown}"
             )
-        elif self.loss > self.bound:
-            verdict = f"that is above the certificate of {round_up(self.bound)}, but within chance"
-        else:
-            verdict = f"that is within the certificate of {round_up(self.bound)}"
-        return (
-            f"The loss is {self.loss:.4g}; {verdict}. "
-            f"{self.unknown_share:.1%} of the rows have an unknown id."
-        )
+        if self.loss > self.bound:
+            return f"That is above {certificate}, but by no more than chance. {unknown}"
+        return f"That is within {certificate}. {unknown}"
+
+    def __str__(self) -> str:
+        return f"The loss is {self.loss:.4g}. {self.verdict}"
 
 
-def check_losses(
-    losses: Floats, bound: float, unknown_share: float, counts: Floats | None = None
-) -> Check:
-    """Bet that the losses exceed the bound. Loss i occurred `counts[i]` times, by default once.
+def check_losses(losses: Floats, bound: float, unknown_share: float, counts: Floats) -> Check:
+    """Bet that the losses, of which each occurred `counts` times, exceed the bound.
 
     Only the final wealth counts, so a file's order cannot set off the alarm.
     """
-    counts = np.ones(len(losses)) if counts is None else counts
     loss = float(np.average(losses, weights=counts))
     breached = loss > bound
     if breached and bound > 0:

@@ -1,10 +1,10 @@
 """The commands that use a saved model: predict, score and recommend."""
 
 import json
+import math
 from types import SimpleNamespace
 
 import click
-import numpy as np
 import pandas as pd
 
 from pac_core.cli import loading
@@ -24,11 +24,16 @@ def predict(options: SimpleNamespace) -> None:
     X = loading.model_table(model, file, names)
     shown = file.cells[names].apply(as_text)
     parts = [shown if len(names) <= MOST_COLUMNS_SHOWN else X.index.to_frame(name="row")]
+    wants_interval = options.interval or options.coverage
+    if wants_interval and not hasattr(model, "predict_interval"):
+        raise ValueError(f"A {type(model).__name__} predicts no numbers, so it has no intervals.")
     if not hasattr(model, "predict"):
         parts.append(pd.DataFrame({"log_probability": model.score_events(X)}, X.index))
     else:
         known = model.known(X).all(axis=1).to_numpy()
         parts.append(pd.DataFrame({"prediction": model.predict(X), "known": known}, X.index))
+        if wants_interval:
+            parts.append(model.predict_interval(X, options.coverage or 0.9))
         if options.distribution:
             parts.append(model.predict_distribution(X).rename(columns=_chance_of))
     taken = {name for part in parts[1:] for name in part}
@@ -43,28 +48,31 @@ def _chance_of(value: object) -> str:
 def score(options: SimpleNamespace) -> None:
     model = load(options.model)
     file, names = loading.open_for(model, options, options.target)
-    X, y = (
-        loading.model_table(model, file, names),
-        loading.read_targets(model, file, options.target),
-    )
-    if hasattr(model, "predict"):
-        loss, mean = model.target_.loss_name, model.expected_loss(X, y)
-    else:
+    X = loading.model_table(model, file, names)
+    y = loading.read_targets(model, file, options.target)
+    is_density = not hasattr(model, "predict")
+    if is_density:
         file.refuse(y < 0, str(y.name), "is a negative count")
         if not y.any():
             raise InputError(f"{file.path}: every count is zero.")
-        loss, mean = "log", -float(np.average(model.score_events(X), weights=y))
-    result = json.dumps({"loss": loss, "mean": mean, "rows": len(X)})
-    click.echo(result if options.as_json else f"Mean {loss} loss on {len(X):,} rows: {mean:.4g}")
+    groups = file.ids([options.groups]).iloc[:, 0] if options.groups else None
+    check = model.check(X, y, groups=groups, delta=options.delta)
+    loss = "log" if is_density else model.target_.loss_name
+    if options.as_json:
+        bound = check.bound if math.isfinite(check.bound) else None
+        result = {"loss": loss, "mean": check.loss, "rows": len(X), "bound": bound}
+        result |= {"unknown_share": check.unknown_share, "breached": check.breached}
+        click.echo(json.dumps(result))
+    else:
+        click.echo(f"Mean {loss} loss on {len(X):,} rows: {check.loss:.4g}\n{check.verdict}")
 
 
 def recommend(options: SimpleNamespace) -> None:
     model = load(options.model)
-    is_density = hasattr(model, "score_events")
-    if not (hasattr(model, "recommend") or is_density):
+    if not hasattr(model, "recommend"):
         raise ValueError(f"{options.model} is a {type(model).__name__}, which does not recommend.")
     users, titles = None, loading.read_titles(options)
-    if options.file and is_density:
+    if options.file and not hasattr(model, "fold_in"):
         raise ValueError("A density takes no --new-ratings; add them to the data and refit.")
     if options.file:
         file, names = loading.open_for(model, options)
@@ -78,7 +86,7 @@ def recommend(options: SimpleNamespace) -> None:
     if options.users:
         users = loading.typed(pd.Series(options.users), model.ids_[0].append(model.ids_[-1]))
     user_column = 0 if options.file else options.user_column
-    table = recommending.recommend(model, users, options.top, user_column=user_column)
+    table = model.recommend(users, options.top, user_column=user_column)
     if titles is not None:
         table.insert(3, "title", as_text(table.iloc[:, 2]).map(titles), allow_duplicates=True)
     show_table(table, options)

@@ -15,7 +15,6 @@ from pac_core.cli.training_data import chosen_columns, read_attributes, read_tra
 from pac_core.data.table_file import InputError
 from pac_core.data.writing import check_ending
 from pac_core.estimators.inputs import matrix_entries
-from pac_core.estimators.recommending import remember_picks
 from pac_core.estimators.targets import is_quantity
 
 
@@ -23,14 +22,16 @@ def fit(options: SimpleNamespace) -> None:
     if options.matrix and (
         options.target
         or options.ids
+        or options.groups
         or options.kind not in (None, "regressor", "ensemble", "density", "graph")
     ):
         raise ValueError(
-            "--matrix takes no --target or --ids, and a regressor, ensemble, density or graph. "
-            "Leave columns out with --exclude."
+            "--matrix takes no --target, --ids or --groups, and a regressor, ensemble, density or "
+            "graph. Leave columns out with --exclude."
         )
     titles = loading.read_titles(options)
-    file = loading.open_file(options, [options.target, *options.ids, *options.exclude])
+    named = [options.target, options.groups, *options.ids, *options.exclude]
+    file = loading.open_file(options, named)
     kind, X, y, is_matrix = read_training_data(file, options)
     model = _estimator(kind, options, file.implied)
     pairs, values = matrix_entries(X) if is_matrix else (X, y)
@@ -38,7 +39,9 @@ def fit(options: SimpleNamespace) -> None:
     attributes = read_attributes(options, file, pairs)
     if attributes and kind not in ("regressor", "classifier"):
         raise ValueError("--attributes needs a regressor or a classifier.")
-    extra = {"attributes": attributes} if attributes else {}
+    extra: dict[str, Any] = {"attributes": attributes} if attributes else {}
+    if options.groups:
+        extra["groups"] = file.ids([options.groups]).iloc[:, 0]
     try:
         if is_matrix and kind in ("density", "graph"):
             model.fit(X.fillna(0) if kind == "density" else X)
@@ -46,8 +49,6 @@ def fit(options: SimpleNamespace) -> None:
             (model.fit_events if kind.endswith("density") else model.fit)(pairs, values, **extra)
     except ValueError as error:
         raise InputError(f"{file.path}: {error}") from None
-    if kind == "density" and pairs.shape[1] == 2:
-        remember_picks(model, pairs if values is None else pairs[values > 0])
     model.save(options.output)
     if options.report:
         values = np.ones(len(pairs)) if values is None else values

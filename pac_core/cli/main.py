@@ -55,6 +55,9 @@ exclude_option = click.option(
 target_option = click.option(
     "--target", metavar="COLUMN", help="The column of targets, weights or counts."
 )
+groups_option = click.option(
+    "--groups", metavar="COLUMN", help="Rows that share a value here belong together."
+)
 matrix_options = together(
     click.option("--matrix", is_flag=True, help="FILE is a matrix whose blank cells are missing."),
     click.option(
@@ -144,7 +147,8 @@ def commands() -> None:
 @click.option("--loss", help="absolute or quadratic for numbers; zero_one for classes.")
 @click.option("--clusters", metavar="M[xM]", help="Clusters to start from, such as 20 or 13x6.")
 @click.option("--beta", help="validation (the default), bound or a number.")
-@click.option("--certify", help="sample, holdout or learned_prior; the last two are tighter.")
+@click.option("--certify", help="holdout (the default), sample or learned_prior.")
+@groups_option
 @click.option("--scale", type=float, nargs=2, metavar="LOW HIGH", help="Refuse targets outside it.")
 @click.option(
     "--attributes",
@@ -182,6 +186,12 @@ def fit(**options: Any) -> None:
 @file_argument
 @ids_option
 @click.option("--distribution", is_flag=True, help="Add the chance of each value of the target.")
+@click.option("--interval", is_flag=True, help="Add a range, low to high, for each prediction.")
+@click.option(
+    "--coverage",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="The share of targets that such ranges must hold. Default: 0.9.",
+)
 @table_output
 @reading_options
 def predict(**options: Any) -> None:
@@ -194,10 +204,12 @@ def predict(**options: Any) -> None:
 @file_argument
 @target_option
 @ids_option
+@groups_option
+@delta_option
 @json_option
 @reading_options
 def score(**options: Any) -> None:
-    """Print the model's mean loss on FILE."""
+    """Print the model's mean loss on FILE, and whether that breaches its certificate."""
     _run("applying", "score", options)
 
 

@@ -12,6 +12,7 @@ import click
 import pandas as pd
 from tqdm import tqdm
 
+from pac_core.bounds.certificate import Certificate
 from pac_core.data.writing import to_delimited, to_json, write_table
 from pac_core.progress import tracking
 from pac_core.summary import facts, summarise
@@ -66,13 +67,20 @@ def show_table(table: pd.DataFrame, options: SimpleNamespace) -> None:
 
 def show_summary(model: Any, options: SimpleNamespace) -> None:
     summary = summarise(model, options.delta)
-    certificate = summary["certificate"]
     if options.as_json:
-        plain = summary | {"certificate": certificate and certificate.to_dict()}
-        click.echo(json.dumps(plain, indent=2, default=lambda value: value.tolist()))
+        click.echo(json.dumps(summary, indent=2, default=_plain))
         return
     lines = [f"{name}: {value}" for name, value in facts(summary).items()]
-    click.echo(_printable("\n".join(lines + ["", str(certificate)] * bool(certificate))))
+    if certificate := summary["certificate"]:
+        lines += ["", str(certificate)]
+    if rows := summary.get("row_certificate"):
+        lines += ["", "And, as a statement of its own, for whole new rows:", rows.headline]
+        lines.append(rows.verdict)
+    click.echo(_printable("\n".join(lines)))
+
+
+def _plain(value: Any) -> Any:
+    return value.to_dict() if isinstance(value, Certificate) else value.tolist()
 
 
 def _printable(text: str) -> str:

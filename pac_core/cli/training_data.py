@@ -68,6 +68,10 @@ def chosen_columns(
     listed = map(file.find, options.ids or file.implied.get("ids", []))
     names = [name for name in listed if name not in excluded]
     names = names or file.other_columns(target, *excluded, at_least=at_least)
+    if getattr(options, "groups", None) and not options.ids:
+        # A column of groups says nothing of a new group, so it is used only as a pair's half.
+        groups, pair = file.find(options.groups), users_and_items(names)
+        names = [name for name in names if name != groups or (len(pair) == 2 and name in pair)]
     if target in names or not names:
         raise InputError(f"{file.path}: there must be columns to use other than the target.")
     return names

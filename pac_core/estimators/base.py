@@ -1,5 +1,6 @@
 """What every estimator shares, and what those that predict a target from id columns share."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -50,6 +51,19 @@ class Certified(BaseEstimator):
 
         check_is_fitted(self)
         save(self, path)
+
+    def _checked(
+        self, losses: Floats, unknown: np.ndarray, counts: Floats, groups: Any, delta: float
+    ) -> Check:
+        """Set the losses of rows that occurred `counts` times against the certificate."""
+        bound = math.inf if self.evidence_ is None else self.certificate(delta).bound
+        unknown_share = float(np.average(unknown, weights=counts))
+        if groups is not None:
+            numbers = holdout.group_numbers(groups, len(losses))
+            sizes = np.bincount(numbers, counts)
+            losses = np.bincount(numbers, counts * losses)[sizes > 0] / sizes[sizes > 0]
+            counts = np.ones(len(losses))
+        return check_losses(losses, bound, unknown_share, counts)
 
     def _axis(self, axis: int | str) -> int:
         check_is_fitted(self)
@@ -162,11 +176,7 @@ class IdPredictor(Certified, ABC):
         """
         codes = self._codes(X, flag=False)
         losses, unknown = self._losses(codes, y), self._has_unknown(codes)
-        bound = self.certificate(delta).bound
-        if groups is not None:
-            numbers = holdout.group_numbers(groups, len(codes))
-            losses = holdout.Held("groups", np.arange(len(codes)), numbers).means(losses)
-        return check_losses(losses, bound, float(unknown.mean()))
+        return self._checked(losses, unknown, np.ones(len(codes)), groups, delta)
 
     def fit_matrix(self, matrix: Any) -> Self:
         """Fit to a matrix's entries: those that are not NaN, or a sparse matrix's stored ones.
@@ -248,8 +258,15 @@ class IdPredictor(Certified, ABC):
         return Observations(sample.fitting_codes, outcomes, shape, len(self.target_.levels))
 
     def _scores(self, sample: Sample) -> bool:
-        """Whether the bound is on the predictor itself, and not on the Gibbs predictor."""
-        return bool(sample.split.held) and self.certify != "learned_prior"
+        """Whether the predictor is free of the Gibbs predictor's bound, which limits it."""
+        return self.certify == "none" or (
+            bool(sample.split.held) and self.certify != "learned_prior"
+        )
+
+    def _why_uncertified(self) -> str:
+        if self.certify == "none":
+            return 'This model was trained on every row; certify="holdout" gives a certificate.'
+        return super()._why_uncertified()
 
     def _score_held_out(
         self,

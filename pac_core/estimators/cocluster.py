@@ -38,10 +38,11 @@ class CoClusterRegressor(Recommender, CoCluster):
         the median for the absolute loss under a hold-out, and otherwise the mean.
     scale : (float, float) or None
         The lowest and highest possible target. None reads them from the training data.
-    certify : "auto", "holdout", "sample" or "learned_prior"
+    certify : "auto", "holdout", "sample", "learned_prior" or "none"
         "holdout" scores the model on rows that it never saw, which gives the tightest guarantee.
         "sample" trains on everything, and uses the thesis's bound. "learned_prior" updates and
-        bounds the model on the rows set aside. "auto" is "holdout" from 20 rows on.
+        bounds the model on the rows set aside. "none" trains on everything, for accuracy alone.
+        "auto" is "holdout" from 20 rows on, and "sample" below.
     holdout_fraction : float or None
         None chooses from the number of rows: a fifth of a small sample, 6,500 of 80,000.
     complete : bool

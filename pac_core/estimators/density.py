@@ -18,8 +18,9 @@ from pac_core.bounds.evidence import HoldoutEvidence
 from pac_core.estimators import density_search, holdout, inputs, repeats, smoothing
 from pac_core.estimators.density_search import Restarts, Trial
 from pac_core.estimators.events import Density
+from pac_core.estimators.recommending import occurring_pairs, recommend
 from pac_core.estimators.training import SELECTION_DELTA, check_beta, validation_fraction
-from pac_core.estimators.vocabulary import heaviest_ids
+from pac_core.estimators.vocabulary import heaviest_ids, look_up
 from pac_core.solvers.documents import largest_loss, row_log_density, with_rows
 from pac_core.solvers.events import Events
 from pac_core.solvers.factor_form import FactorForm, mixture_log_density
@@ -72,6 +73,7 @@ class CoClusterDensity(Density):
     """
 
     row_evidence_: HoldoutEvidence | None
+    rated_: sparse.csr_array | None
 
     def __init__(
         self,
@@ -113,7 +115,29 @@ class CoClusterDensity(Density):
         self.n_fitted_ = list(events.shape)
         if len(documents := self._fit_codes(events, is_matrix=True)):
             self.row_evidence_ = self._score_documents(events.matrix()[documents])
+        self.rated_ = occurring_pairs(self.ids_, events.codes[events.counts > 0])
         return self
+
+    def fit_events(self, X: Any, counts: Any = None, *, groups: Any = None) -> Self:
+        super().fit_events(X, counts, groups=groups)
+        self.rated_ = None
+        if len(self.ids_) == 2:
+            table = inputs.as_table(X)
+            codes = np.stack([look_up(self.ids_[i], table.iloc[:, i]) for i in (0, 1)], axis=1)
+            occurred = slice(None) if counts is None else inputs.as_targets(counts, len(table)) > 0
+            self.rated_ = occurring_pairs(self.ids_, codes[occurred])
+        return self
+
+    def recommend(
+        self,
+        users: Any = None,
+        n: int = 10,
+        exclude_rated: bool = True,
+        *,
+        user_column: int | str | None = None,
+    ) -> pd.DataFrame:
+        """As `CoClusterRegressor.recommend`, by each item's probability given the user."""
+        return recommend(self, users, n, exclude_rated, user_column=user_column)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log probability of the events in X, given in the form used to fit."""
@@ -159,7 +183,7 @@ class CoClusterDensity(Density):
         )
 
     def _new_events(self, X: Any, counts: Any) -> Events:
-        if not self.from_matrix_:
+        if not self.from_matrix_ or counts is not None:
             return super()._new_events(X, counts)
         if (
             isinstance(X, pd.DataFrame)

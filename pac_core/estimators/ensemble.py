@@ -154,11 +154,6 @@ class CoClusterEnsemble(Recommender):
     def _scorer(self, items: Integers) -> Callable[[Integers], Floats]:
         return self.ensemble_.mean_ratings(items, self.target_.levels)
 
-    def _why_uncertified(self) -> str:
-        if self.certify == "none":
-            return 'This model was trained on every row; certify="holdout" gives a certificate.'
-        return super()._why_uncertified()
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.regressor_tags.poor_score = True  # Real-valued features are all distinct ids.

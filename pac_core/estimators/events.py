@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pac_core.arrays import Floats, Integers
 from pac_core.bounds.density import DECLARED_DOMAIN, DensityEvidence
-from pac_core.bounds.drift import Check, check_losses
+from pac_core.bounds.drift import Check
 from pac_core.bounds.evidence import HoldoutEvidence, worst_of
 from pac_core.estimators import holdout, inputs, repeats
 from pac_core.estimators.base import Certified
@@ -61,15 +61,19 @@ class Density(Certified, ABC):
         self._fit_codes(self._events(table, counts), numbers)
         return self
 
-    def check(self, X: Any, counts: Any = None, *, delta: float = 0.05) -> Check:
+    def check(
+        self, X: Any, counts: Any = None, *, groups: Any = None, delta: float = 0.05
+    ) -> Check:
         """The log loss on new events beside the certificate, and whether they breach it.
 
-        X is in the form used to fit.
+        X is in the form used to fit, or with `counts` a table of events.
         """
-        bound, events = self.certificate(delta).bound, self._new_events(X, counts)
-        unknown = np.average((events.codes >= self.n_fitted_).any(axis=1), weights=events.counts)
+        check_is_fitted(self)
+        events = self._new_events(X, counts)
+        losses = -self._log_density(events.codes)
+        unknown = np.asarray((events.codes >= self.n_fitted_).any(axis=1))
         counts = events.counts / repeats.common_factor(events)
-        return check_losses(-self._log_density(events.codes), bound, float(unknown), counts)
+        return self._checked(losses, unknown, counts, groups, delta)
 
     def score_events(self, X: Any) -> Floats:
         """The log probability of each row of a table of events.

@@ -38,7 +38,7 @@ class CoCluster(GridModel):
     hard: bool
     attribute_weight: float
 
-    _certify_choices = ("auto", "sample", "holdout", "learned_prior")
+    _certify_choices = ("auto", "sample", "holdout", "learned_prior", "none")
 
     def fit(
         self,
@@ -57,7 +57,7 @@ class CoCluster(GridModel):
         """
         return self._check_and_fit(X, y, groups, partial(self._fit, attributes=attributes))
 
-    def _fit(self, sample: Sample, attributes: Mapping[Any, Any] | None = None) -> Evidence:
+    def _fit(self, sample: Sample, attributes: Mapping[Any, Any] | None = None) -> Evidence | None:
         data, seed = self._learn(sample), sample.seed
         self.calibrated_ = self._calibrates(self._scores(sample) and bool(self.complete))
         loss = self._fitting_loss(data)
@@ -96,6 +96,8 @@ class CoCluster(GridModel):
         if self.certify == "learned_prior":
             return self._update_prior(sample, settings)
         self.grid_ = described.placed(self.grid_, self.hard)
+        if self.certify == "none":
+            return None
         if not sample.split.held:
             grid = Grid(tuple(table[:-1] for table in self.grid_.tables), grid.labels)
             self.grid_ = grids.with_unseen_rows(grid)

@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from pac_core.arrays import Floats, Integers
@@ -93,7 +92,7 @@ class Recommender(Regressor):
         _require_two_axes(self)
 
     def _remember_rated(self, codes: Integers, earlier: csr_array | None = None) -> None:
-        self.rated_ = _pairs(self.ids_, codes, earlier) if len(self.ids_) == 2 else None
+        self.rated_ = occurring_pairs(self.ids_, codes, earlier) if len(self.ids_) == 2 else None
 
 
 def recommend(
@@ -144,12 +143,6 @@ def recommend(
             "score": values,
         }
     )
-
-
-def remember_picks(density: Any, pairs: pd.DataFrame) -> None:
-    """Let a density of two columns leave these pairs out of its recommendations."""
-    codes = [look_up(ids, pairs.iloc[:, axis]) for axis, ids in enumerate(density.ids_)]
-    density.rated_ = _pairs(density.ids_, np.stack(codes, axis=1))
 
 
 def find_axis(model: Any, column: int | str) -> int:
@@ -207,14 +200,20 @@ def _user_axis(model: Any, users: pd.Series | None, user_column: int | str | Non
 
 def _rated_by_user(model: Any, axis: int, is_needed: bool) -> csr_array:
     """A row for each user, and a last one for an unseen user."""
-    if (rated := getattr(model, "rated_", None)) is None:
+    if (rated := model.rated_) is None:  # A density from a file of format 1.
         if is_needed:
             warnings.warn("This model has no record of picks, so none is left out.", stacklevel=3)
-        rated = _pairs(model.ids_, np.empty((0, 2), int))
-    return rated if axis == 0 else _pairs(model.ids_[::-1], np.stack(rated.nonzero()[::-1], axis=1))
+        rated = occurring_pairs(model.ids_, np.empty((0, 2), int))
+    return (
+        rated
+        if axis == 0
+        else occurring_pairs(model.ids_[::-1], np.stack(rated.nonzero()[::-1], axis=1))
+    )
 
 
-def _pairs(ids: list[pd.Index], codes: Integers, earlier: csr_array | None = None) -> csr_array:
+def occurring_pairs(
+    ids: list[pd.Index], codes: Integers, earlier: csr_array | None = None
+) -> csr_array:
     """Which known pairs occur. The last row is an unseen id's."""
     rows, columns = codes.T
     known = (rows != UNKNOWN) & (columns != UNKNOWN)
@@ -231,13 +230,14 @@ def _mean_scorer(model: Recommender, axis: int, items: Integers) -> Callable[[In
 
 
 def _probability_scorer(model: Any, axis: int, items: Integers) -> Callable[[Integers], Floats]:
+    own_users = np.append(model._own_codes(axis), model.n_fitted_[axis])
+    tables = [member.table(axis, model._own_codes(1 - axis)[items]) for member in model.members_]
+
     def score(users: Integers) -> Floats:
         if (users == UNKNOWN).any() and not model.open_[axis]:
             raise ValueError("A density of a matrix recommends only for the users in it.")
-        users = np.where(users == UNKNOWN, len(model.ids_[axis]), users)
-        pairs = np.stack([np.repeat(users, len(items)), np.tile(items, len(users))], axis=1)
-        logs = model._log_density(pairs[:, ::-1] if axis else pairs)
-        return np.asarray(softmax(logs.reshape(len(users), len(items)), axis=1))
+        joint = sum(table(own_users[users]) for table in tables)
+        return np.asarray(joint / np.sum(joint, axis=1, keepdims=True))
 
     return score
 

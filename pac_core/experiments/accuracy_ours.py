@@ -15,7 +15,8 @@ from pac_core.solvers.observations import Observations, values_at
 
 
 def _estimator(kind: Any, data: Observations, levels: Floats, **settings: Any) -> Predictor:
-    model = kind(**settings).fit(data.codes, values_at(levels, data.outcomes))
+    model = kind(certify="none", **settings)  # The protocol holds out the certificate's rows.
+    model.fit(data.codes, values_at(levels, data.outcomes))
 
     def predict(codes: Integers) -> Floats:
         with warnings.catch_warnings(action="ignore", category=UnknownIdWarning):
@@ -30,8 +31,7 @@ def _constant(data: Observations, levels: Floats) -> Predictor:
     return lambda codes: np.tile(frequencies, (len(codes), 1))
 
 
-# The protocol has already held out the rows for the certificate.
-_ensemble = partial(_estimator, partial(CoClusterEnsemble, certify="none"))
+_ensemble = partial(_estimator, CoClusterEnsemble)
 
 METHODS = {
     "ensemble": Method("pac-core ensemble", _ensemble),

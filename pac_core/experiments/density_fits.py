@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import coo_array
 from scipy.special import rel_entr
 from sklearn.metrics import normalized_mutual_info_score
 
@@ -32,19 +32,16 @@ def events_of(matrix: Any) -> Events:
     ).compacted()
 
 
-def matrix_of(events: Events) -> csr_array:
-    return csr_array((events.counts, tuple(events.codes.T)), shape=events.shape)
-
-
 def trial(
     data: Labelled, split: int, sizes: list[int], betas: list[float]
 ) -> Iterator[dict[str, Any]]:
     events, held_out = events_of(data.matrix).split(TEST_FRACTION, split)
-    train, test = matrix_of(events), matrix_of(held_out)
+    train, test = events.matrix(), held_out.matrix()
     CoClusterDensity(2, n_init=1).fit(np.eye(3))  # Loads the compiled code before any clock starts.
     for beta in [*betas, np.inf]:
         for size in sizes:
-            model = CoClusterDensity(size, beta=beta, n_init=1, random_state=split).fit(train)
+            model = CoClusterDensity(size, beta=beta, n_init=1, certify="sample")
+            model.set_params(random_state=split).fit(train)
             partition = Partition.of(events, model.members_[0].partition.clusters)
             bounded = [smoothing.for_bound(events, partition, printed=False)]
             yield {
@@ -58,8 +55,8 @@ def trial(
     variants: dict[str, dict[str, Any]] = {
         "pac-core": {},
         "pac-core, 4 restarts at 128x128": QUICK,
-        "pac-core, hold-out": {"certify": "holdout"},
-        "pac-core, beta by the bound": {"beta": "bound"},
+        "pac-core, all events": {"certify": "sample"},
+        "pac-core, beta by the bound": {"beta": "bound", "certify": "sample"},
     }
     for method, parameters in variants.items():
         model, seconds = timed(

@@ -14,7 +14,7 @@ from sklearn.metrics import normalized_mutual_info_score
 from pac_core.arrays import Floats, Integers
 from pac_core.data.public import Labelled
 from pac_core.estimators import smoothing
-from pac_core.experiments.density_fits import TEST_FRACTION, events_of, matrix_of
+from pac_core.experiments.density_fits import TEST_FRACTION, events_of
 from pac_core.experiments.timing import timed
 from pac_core.solvers.events import Events
 from pac_core.solvers.sequential import Partition
@@ -91,7 +91,7 @@ def _nmf(events: Events, size: int, seed: int) -> Fitted:
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        left = model.fit_transform(matrix_of(events))
+        left = model.fit_transform(events.matrix())
     right = model.components_.T
     left = left / (left.sum(axis=0) @ right.sum(axis=0))
     return lambda codes: (left[codes[:, 0]] * right[codes[:, 1]]).sum(axis=1), (
@@ -103,7 +103,7 @@ def _on_occupied(events: Events, cluster: Callable[[Any], tuple[Integers, Intege
     """For tools that refuse empty rows and columns, which join cluster 0."""
     used = [events.marginal(axis) > 0 for axis in (0, 1)]
     labels = [np.zeros(n, int) for n in events.shape]
-    labels[0][used[0]], labels[1][used[1]] = cluster(matrix_of(events)[used[0]][:, used[1]])
+    labels[0][used[0]], labels[1][used[1]] = cluster(events.matrix()[used[0]][:, used[1]])
     return _blocks(events, *labels)
 
 

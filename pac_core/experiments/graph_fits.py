@@ -44,10 +44,8 @@ def trial(data: Labelled, split: int, peers: list[str]) -> Iterator[dict[str, An
 
     pairs = np.indices(matrix.shape).reshape(2, -1).T
     GraphClustering().fit(train[:20, :20])  # Loads the compiled code before the clock starts.
-    for method, certify in [("pac-core", "sample"), ("pac-core, hold-out", "holdout")]:
-        model = GraphClustering(
-            certify=certify, holdout_fraction=0.1, scale=(0, 1), random_state=split
-        )
+    for method, certify in [("pac-core", "auto"), ("pac-core, all pairs", "sample")]:
+        model = GraphClustering(certify=certify, scale=(0, 1), random_state=split)
         model, seconds = timed(partial(model.fit, train))
         full = model.predict(pairs).reshape(matrix.shape)
         yield row(method, full, seconds, model.labels_) | {

@@ -13,7 +13,7 @@ from pac_core.estimators.tree_density import ClusterTreeDensity
 from pac_core.experiments.timing import timed
 from pac_core.solvers.observations import Observations
 
-METHODS = {"pac-core tree": "sample", "pac-core tree, hold-out": "holdout"}
+METHODS = {"pac-core tree": "auto", "pac-core tree, all rows": "sample"}
 
 
 def trial(data: Split, split: int) -> Iterator[dict[str, Any]]:

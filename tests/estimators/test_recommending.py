@@ -3,7 +3,6 @@ import pytest
 
 from pac_core import CoClusterDensity, CoClusterEnsemble, CoClusterRegressor, UnknownIdWarning
 from pac_core.data import generated
-from pac_core.estimators.recommending import recommend, remember_picks
 
 GRADES = generated.ratings(40, 30, 600).set_axis(["student", "course", "grade"], axis=1)
 X = GRADES[["course", "student"]]
@@ -32,10 +31,9 @@ def test_a_number_that_only_the_second_column_has_is_no_proof():
 
 def test_a_density_ranks_by_the_chance_of_an_item_given_the_user():
     model = CoClusterDensity().fit_events(X)
-    remember_picks(model, X)
-    top = recommend(model, "user1", n=30, exclude_rated=False)
+    top = model.recommend("user1", n=30, exclude_rated=False)
     chances = np.exp(model.score_events(top[X.columns]))
     assert top.score.to_numpy() == pytest.approx(chances / chances.sum())
-    assert set(recommend(model, "user1", 30).course) == set(X.course) - set(
+    assert set(model.recommend("user1", 30).course) == set(X.course) - set(
         X.course[X.student == "user1"]
     )

@@ -49,6 +49,9 @@ properties:
         case: {enum: [keep, ignore]}
         sheet: {type: string}
         decimal: {enum: [".", ","]}
+        quotes: {enum: [double, backslash, none]}
+        dates: {enum: [day-first, month-first]}
+        text: {type: array, items: {$ref: "#/$defs/column"}}
   sweep:
     type: object
     additionalProperties: false
