@@ -17,6 +17,9 @@ NAMED_LOSSES: dict[str, Callable[[Floats], Floats]] = {
 # The nearer a loss is to quadratic, the finer the predictions that it tells apart.
 STEPS_FOR_EACH_POWER = 16
 
+# The odds that a cell can be given, as multiples of the overall odds.
+ODDS_RATIOS = np.exp([-6.5, *np.linspace(-4, 4, 15), 6.5])
+
 
 def loss_matrix(loss: str | ArrayLike, levels: ArrayLike) -> Floats:
     """The loss of predicting each of `levels` (columns) when the truth is each of them (rows).
@@ -41,8 +44,14 @@ def loss_matrix(loss: str | ArrayLike, levels: ArrayLike) -> Floats:
 def graded_loss(levels: Floats, power: float) -> Floats:
     """A power of the error, with columns for predictions between the `levels` if they are few."""
     k, n_steps = len(levels), round(STEPS_FOR_EACH_POWER * (power - 1))
-    if k == 2:  # Rates near 0 or 1 need finer steps.
-        places = np.sin(np.linspace(0, np.pi / 2, n_steps + 1)) ** 2
-    else:
-        places = np.linspace(0, k - 1, (k - 1) * max(1, n_steps // max(k - 1, 1)) + 1)
+    places = np.linspace(0, k - 1, (k - 1) * max(1, n_steps // max(k - 1, 1)) + 1)
     return np.abs(levels[:, None] - np.interp(places, np.arange(k), levels)) ** power
+
+
+def graded_log_loss(rate: float) -> Floats:
+    """The log loss of two outcomes, with columns for chances of the second around its `rate`.
+
+    Unlike a squared error, it tells a rare outcome from a very rare one.
+    """
+    odds = rate / (1 - rate) * ODDS_RATIOS
+    return np.log1p([odds, 1 / odds])

@@ -7,12 +7,14 @@ from decimal import Decimal
 from itertools import count
 
 import numpy as np
+import pandas as pd
 
 from pac_core.arrays import Floats
 from pac_core.information import count_cost, integer_cost
 
 STEPS = ("1", "2", "2.5", "5")
 MAX_LEVELS = 25
+FEW_VALUES = 12
 
 # Even levels are too coarse when the middle 80% of the targets span fewer steps than this.
 FEWEST_STEPS = 4
@@ -58,6 +60,14 @@ class Scale:
     @classmethod
     def spelt_out(cls, levels: Floats) -> "Scale":
         return cls(levels, (1 + 64 * len(levels)) * math.log(2) + count_cost(len(levels)))
+
+    def or_own_values(self, targets: Floats) -> "Scale":
+        """This scale if it holds every target, and otherwise their own values if those are few."""
+        few = (
+            len(pd.unique(targets[:1000])) <= FEW_VALUES
+            and len(values := np.unique(targets)) <= FEW_VALUES
+        )
+        return self.spelt_out(values) if few and not self._holds(values) else self
 
     def positions(self, targets: Floats) -> Floats:
         """Where each target lies, from 0 at the first level; those outside go to the ends."""

@@ -7,9 +7,9 @@ import pandas as pd
 
 from pac_core.arrays import Floats, Integers
 from pac_core.estimators.base import IdPredictor
-from pac_core.estimators.grids import cell_chances
+from pac_core.estimators.grids import cell_chances, cell_rates
 from pac_core.estimators.targets import BEST_PREDICTORS, NumericTarget
-from pac_core.losses import graded_loss
+from pac_core.losses import graded_log_loss, graded_loss
 from pac_core.solvers.descent import Fit
 from pac_core.solvers.labels import paid_labels, weigh
 from pac_core.solvers.model import Grid
@@ -18,9 +18,6 @@ from pac_core.solvers.observations import Observations, values_at
 # The absolute loss is blind to any difference that leaves a cell's median where it was, so a fit
 # that predicts from frequencies clusters by this power of the error.
 ABSOLUTE_POWER = 1.5
-
-# Observations' worth of pull towards the overall frequencies, where it biases the predictions.
-PULL = 0.25
 
 
 class GridModel(IdPredictor):
@@ -68,15 +65,18 @@ class GridModel(IdPredictor):
         target = self.target_
         if not self.calibrated_:
             return target.fitting_loss
-        is_absolute = target.loss_name == "absolute"
-        graded = graded_loss(target.positions, ABSOLUTE_POWER if is_absolute else 2)
-        if not is_absolute:
-            return graded
+        frequencies = data.outcome_frequencies()
+        if len(frequencies) == 2 and frequencies.all():
+            graded = graded_log_loss(frequencies[1])
+        else:
+            is_absolute = target.loss_name == "absolute"
+            graded = graded_loss(target.positions, ABSOLUTE_POWER if is_absolute else 2)
         # Beta keeps its units if the best constant loses as much under either.
-        own, new = (
-            (data.outcome_frequencies() @ loss).min() for loss in (target.fitting_loss, graded)
-        )
-        return graded * (own / new if new else 1)
+        own = target.fitting_loss
+        if target.loss_name == "quadratic":
+            own = np.square(target.positions - frequencies @ target.positions)[:, None]
+        least = (frequencies @ graded).min()
+        return graded * ((frequencies @ own).min() / least if least else 1)
 
     def _labelled(self, grid: Grid, counts: Floats, beta: float) -> Grid:
         """A fit's grid with labels that are levels, as the Gibbs predictor's must be."""
@@ -89,10 +89,8 @@ class GridModel(IdPredictor):
         return self._frequencies(self.grid_, self.cell_counts_) if self.calibrated_ else self.grid_
 
     def _frequencies(self, grid: Grid, counts: Floats) -> Grid:
-        target, is_far = self.target_, None
-        if isinstance(target, NumericTarget) and target.compressed is not None:
-            is_far = target.compressed != target.levels
-        return Grid(grid.tables, cell_chances(counts, PULL if self.calibrated_ else 1, is_far))
+        chances = cell_rates(counts, self.target_.far) if self.calibrated_ else cell_chances(counts)
+        return Grid(grid.tables, chances)
 
     def _validation_loss(self, fit: Fit, data: Observations) -> float:
         target = self.target_

@@ -10,7 +10,7 @@ import pandas as pd
 from pac_core.arrays import Floats, Integers
 from pac_core.bounds.costs import label_cost, open_table_cost
 from pac_core.bounds.evidence import Evidence, GibbsEvidence
-from pac_core.estimators import grids, holdout, inputs
+from pac_core.estimators import graph_links, grids, holdout, inputs
 from pac_core.estimators.clusters import GridModel
 from pac_core.estimators.edges import MAX_PAIRS, ZEROS_PER_EDGE, Edges, read_edges
 from pac_core.estimators.faces import Regressor
@@ -19,7 +19,7 @@ from pac_core.estimators.training import Trainer, base_settings, selection_bound
 from pac_core.solvers.descent import Fit
 from pac_core.solvers.graph import Graph, descend_graph, graph_start
 from pac_core.solvers.model import Grid, cell_counts
-from pac_core.solvers.observations import Observations
+from pac_core.solvers.observations import Observations, values_at
 from pac_core.solvers.search import Solver
 from pac_core.solvers.settings import Settings
 from pac_core.solvers.starts import DEFAULT_CLUSTERS, usable_sizes
@@ -52,6 +52,8 @@ class GraphClustering(Regressor, GridModel):
     absent : "auto", "missing" or "zero"
         What a pair that is not listed is. "auto" takes it as zero without weights, and as
         missing in a weighted edge list. In a dense matrix, NaN is missing and 0 is zero.
+        Under "auto", a sparse list of counts is clustered by which pairs it has, unless the
+        counts' own clusters predict them better.
     certify : "auto", "holdout" or "sample"
         A hold-out takes all the measurements of a pair, in both directions, together.
         A graph whose zeros are too many to list is always certified by hold-out.
@@ -195,17 +197,40 @@ class GraphClustering(Regressor, GridModel):
             return selection_bound(self._evidence(grid, sample, fit.counts, seed))
 
         trainer: Trainer[Fit] = Trainer(
-            lambda sample: _solver(Graph.of(sample, self.directed_), size, settings),
+            lambda sample: _solver(
+                Graph.of(sample, self.directed_), size, settings, self.target_.positions
+            ),
             self._validation_loss,
             bound,
         )
         fit, self.path_ = trainer.train(data, self.beta, settings.beta, self.n_init, seed)
         warn_if_unfinished(fit.converged)
         self.beta_, self.n_iter_, self.objective_ = fit.beta, len(fit.history), fit.objective
-        self.cell_counts_ = self._counts(data, fit.grid)
-        grid = self._labelled(fit.grid, self.cell_counts_, fit.beta)
-        self.grid_ = grids.with_unseen_rows(grid, [np.append(numbers, -1)] * 2)
-        return data, fit.grid
+        grid, self.cell_counts_ = fit.grid, self._counts(data, fit.grid)
+        is_open = (self.absent, self.absent_) == ("auto", "missing") and self.calibrated_
+        is_open = is_open and self.target_.loss_name == "quadratic"
+        if is_open and "validation_loss" in self.path_ and graph_links.are_counts(data, weights):
+            grid = self._by_links(data, seed) or grid
+        labelled = self._labelled(grid, self.cell_counts_, fit.beta)
+        self.grid_ = grids.with_unseen_rows(labelled, [np.append(numbers, -1)] * 2)
+        return data, grid
+
+    def _by_links(self, data: Observations, seed: int) -> Grid | None:
+        """The clusters of the unweighted graph, with `cell_counts_`, if those predict as well."""
+        links = GraphClustering(
+            self.n_clusters, directed=self.directed_, certify="sample", random_state=seed
+        )
+        if links.fit(data.codes).n_clusters_ == 1:
+            return None
+        table, rival = links.grid_.tables[0][:-1], self.path_.validation_loss.min()
+        spread = float(values_at(self.target_.positions, data.outcomes).var())
+        counts = graph_links.counts_if_no_worse(
+            table, data, self._validation_loss, rival, spread, seed
+        )
+        if counts is None:
+            return None
+        self.cell_counts_ = self._symmetric(counts)
+        return Grid((table, table), self.cell_counts_)
 
     def _counts(self, data: Observations, grid: Grid) -> Floats:
         return self._symmetric(cell_counts(data, grid.tables))
@@ -229,12 +254,12 @@ class GraphClustering(Regressor, GridModel):
         return self._score_held_out(held, weights, lambda rows: [pairs[rows]], notes)
 
 
-def _solver(graph: Graph, n_clusters: int, settings: Settings) -> Solver[Fit]:
+def _solver(graph: Graph, n_clusters: int, settings: Settings, positions: Floats) -> Solver[Fit]:
     def solve(beta: float, start: Fit | int) -> Fit:
         table = (
             start.grid.tables[0]
             if isinstance(start, Fit)
-            else graph_start(graph, n_clusters, start)
+            else graph_start(graph, n_clusters, start, positions)
         )
         return descend_graph(graph, table, replace(settings, beta=beta))
 

@@ -16,8 +16,8 @@ from pac_core.solvers.threads import in_threads
 # The share of a learned prior that is uniform, so that no posterior is ruled out.
 PRIOR_SPREAD = 0.002
 
-# A cell must show about this many outliers before it is believed to have more than its share.
-OUTLIERS_TO_BELIEVE = 3
+# How many of an outcome a cell must show before it is believed to have more than its share.
+USUAL_PRIOR, FAR_PRIOR = 0.25, 3.0
 
 
 def with_unseen_rows(grid: Grid, places: Sequence[Integers] | None = None) -> Grid:
@@ -96,16 +96,23 @@ def in_order(grid: Grid, counts: Floats) -> Grid:
     return Grid(tuple(tables), labels)
 
 
-def cell_chances(counts: Floats, pull: float = 1, is_far: np.ndarray | None = None) -> Floats:
-    """Each cell's outcome frequencies, pulled by `pull` observations towards the overall ones.
+def cell_chances(counts: Floats) -> Floats:
+    """Each cell's outcome frequencies, pulled one observation towards the overall ones."""
+    return (counts + _overall(counts)) / (counts.sum(axis=0) + 1)
 
-    Outcomes that lie far out are pulled harder, since a single one would move a cell's mean.
+
+def cell_rates(counts: Floats, far: np.ndarray | None) -> Floats:
+    """Each cell's outcome frequencies, from smoothed ratios to the overall ones.
+
+    So a single rare outcome, or a few that lie `far` out, cannot move a cell's mean by much.
     """
-    overall = counts.sum(axis=tuple(range(1, counts.ndim)), keepdims=True) / counts.sum()
-    chances = (counts + pull * overall) / (counts.sum(axis=0) + pull)
-    if is_far is None:
-        return chances
-    expected = overall[is_far] * counts.sum(axis=0)
-    ratios = (counts[is_far] + OUTLIERS_TO_BELIEVE) / (expected + OUTLIERS_TO_BELIEVE)
-    chances[is_far] = overall[is_far] * ratios
-    return chances / chances.sum(axis=0)
+    overall = _overall(counts)
+    prior = np.full(overall.shape, USUAL_PRIOR)
+    if far is not None:
+        prior[far] = FAR_PRIOR
+    rates = overall * (counts + prior) / (overall * counts.sum(axis=0) + prior)
+    return rates / rates.sum(axis=0)
+
+
+def _overall(counts: Floats) -> Floats:
+    return counts.sum(axis=tuple(range(1, counts.ndim)), keepdims=True) / counts.sum()

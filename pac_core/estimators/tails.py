@@ -11,6 +11,8 @@ from pac_core.arrays import Floats
 BULK, FAR = 2, 8
 FAR_LEVELS = 6
 
+CONCAVITY = 1 / 3
+
 # Beyond this many targets, a thinned sample of them tells as much.
 ENOUGH = 200_000
 
@@ -54,6 +56,11 @@ class Bulk:
         places = np.arange(len(levels))
         within = places.clip(first, last)
         return levels[within] + (places - within) * self.spread / 2
+
+    def concave(self, levels: Floats) -> Floats:
+        """Levels from 0 up, of which whether a target is above 0 counts for more than how far."""
+        unit = min(self.spread, levels[-1])
+        return unit * (levels / unit) ** CONCAVITY
 
 
 def has_heavy_tail(y: Floats, power: int) -> bool:

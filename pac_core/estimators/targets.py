@@ -32,8 +32,8 @@ BETWEEN_LEVELS = 0.2
 class NumericTarget:
     """Numbers on a scale, predicted by a mean, a median or a random draw.
 
-    A `smooth` median may lie between the levels, as the targets do. Where some levels lie far
-    out, `compressed` has them drawn in, so that a few targets cannot rule the fit.
+    A `smooth` median may lie between the levels, as the targets do. A fit takes the levels to lie
+    at `compressed`, if given, so that the few targets on those that are `far` cannot rule it.
     """
 
     scale: Scale
@@ -41,6 +41,7 @@ class NumericTarget:
     predictor: str
     smooth: bool = False
     compressed: Floats | None = None
+    far: np.ndarray | None = None
     heavy_tail: bool = False
     usual_predictor: ClassVar[str] = "mean"
 
@@ -67,13 +68,18 @@ class NumericTarget:
 
         values, bulk = y if declared is None else np.append(y, declared), Bulk.of(y)
         # A bound through the Gibbs predictor needs levels fine enough to stand for means.
-        fine, compressed = loss == "quadratic" and (predictor == "gibbs" or not held_out), None
-        scale = Scale.covering(values, fine)
+        fine = loss == "quadratic" and (predictor == "gibbs" or not held_out)
+        scale, compressed, far = Scale.covering(values, fine), None, None
+        if held_out and not fine:
+            scale = scale.or_own_values(values)
         if not bulk.holds(np.array([values.min(), values.max()]), FAR).all():
             is_near = bulk.holds(values)
             near = Scale.covering(values[is_near], fine).levels
             scale = Scale.spelt_out(np.union1d(near, bulk.far_levels(values[~is_near])))
-            compressed = bulk.compressed(scale.levels, near)
+            compressed, far = bulk.compressed(scale.levels, near), ~np.isin(scale.levels, near)
+        is_mostly_zero = scale.levels[0] == bulk.centre == 0 and len(scale.levels) > 2
+        if is_mostly_zero and held_out and (loss, predictor) == ("quadratic", "mean"):
+            compressed = bulk.concave(scale.levels if compressed is None else compressed)
         places = scale.positions(y[:: len(y) // 10_000 + 1])
         return cls(
             replace(scale, cost=scale.cost + is_chosen * math.log(2)),
@@ -81,6 +87,7 @@ class NumericTarget:
             predictor,
             held_out and bool((np.abs(places - places.round()) > 1e-6).mean() > BETWEEN_LEVELS),
             compressed,
+            far,
             declared is None and has_heavy_tail(y, 1 + (loss == "quadratic")),
         )
 
@@ -184,6 +191,7 @@ class ClassTarget:
     predictor: str
     usual_predictor: ClassVar[str] = "mode"
     refusal: ClassVar[str] = ""
+    far: ClassVar[None] = None
 
     @classmethod
     def of(cls, y: np.ndarray, loss: Any, predictor: Any) -> "ClassTarget":

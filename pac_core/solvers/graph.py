@@ -14,7 +14,7 @@ from pac_core.solvers.descent import Fit
 from pac_core.solvers.grouping import occupied
 from pac_core.solvers.labels import paid_labels, weigh
 from pac_core.solvers.model import Grid, cell_counts
-from pac_core.solvers.observations import Observations
+from pac_core.solvers.observations import Observations, values_at
 from pac_core.solvers.profiles import directions, k_means
 from pac_core.solvers.settings import Settings, iterate
 from pac_core.solvers.tables import mean_row_penalties, table_price, update_table
@@ -58,12 +58,12 @@ class Graph:
 
 
 @single_threaded
-def graph_start(graph: Graph, n_clusters: int, seed: int) -> Floats:
-    """A table that groups nodes with like weights and like neighbours."""
+def graph_start(graph: Graph, n_clusters: int, seed: int, levels: Floats) -> Floats:
+    """A table that groups nodes with like neighbours and weights, whose values are `levels`."""
     rng, ends, k = np.random.default_rng(seed), graph.ends, graph.edges.n_outcomes
     sources, targets = ends.codes.T
     incoming = ends.outcomes >= k
-    signal = ends.outcomes - k * incoming
+    signal = values_at(levels - levels[0], ends.outcomes - k * incoming) / (np.ptp(levels) or 1)
     signal = (signal - signal.mean())[:, None]
     partners = 2 * targets + incoming if graph.directed else targets
     points = directions(

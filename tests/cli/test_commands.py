@@ -246,3 +246,34 @@ def test_progress_shows_only_on_a_terminal(run):
     termios.tcsetwinsize(theirs, (24, 80))
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=theirs)
     assert b"Choosing beta" in os.read(ours, 4096)
+
+
+def test_groups_are_held_out_whole_and_are_no_feature(run):
+    sessions = RATINGS.set_axis(["a", "b", "rating"], axis=1).assign(visit=RATINGS.index // 10)
+    sessions.to_csv("visits.csv", index=False)
+    fitted = json.loads(run("fit visits.csv --target rating --groups visit -o m.pac --json"))
+    assert (fitted["columns"], fitted["certificate"]["sample_size"]) == (["a", "b"], 30)
+    assert "new groups" in run("fit ratings.csv --target rating --groups user -o m.pac")
+    assert "within" in run("score m.pac ratings.csv --target rating --groups user")
+
+
+def test_score_sets_the_loss_beside_the_certificate(run):
+    run("fit ratings.csv --target rating -o m.pac")
+    assert "within the certificate" in run("score m.pac ratings.csv --target rating")
+    RATINGS.assign(user="new", rating=6 - RATINGS.rating).to_csv("later.csv", index=False)
+    assert "BREACHED" in run("score m.pac later.csv --target rating")
+    result = json.loads(run("score m.pac later.csv --target rating --json"))
+    assert (result["breached"], result["unknown_share"]) == (True, 1)
+    assert result["mean"] > result["bound"]
+
+
+def test_predict_adds_intervals_on_request(run):
+    run("fit ratings.csv --target rating -o m.pac")
+    wide, narrow = (
+        table(run(f"predict m.pac ratings.csv {option}"))
+        for option in ("--interval", "--coverage 0.3")
+    )
+    assert RATINGS.rating.between(wide.low, wide.high).mean() > 0.9
+    assert (narrow.high - narrow.low).mean() < (wide.high - wide.low).mean()
+    run("fit ratings.csv --target rating --model classifier -o c.pac")
+    assert "no intervals" in run("predict c.pac ratings.csv --interval", fails=True)
