@@ -9,9 +9,12 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_random_state, column_or_1d, validate_data
 
+from pac_core.columns import as_numbers, as_pandas, is_amount
+
 
 def as_table(X: Any) -> pd.DataFrame:
     """X as a DataFrame whose columns keep their own types."""
+    X = as_pandas(X)
     if isinstance(X, pd.DataFrame):
         if X.columns.has_duplicates:
             raise ValueError(f"X has two columns named {X.columns[X.columns.duplicated()][0]!r}.")
@@ -27,6 +30,7 @@ def as_table(X: Any) -> pd.DataFrame:
 
 def checked_table(estimator: BaseEstimator, X: Any, fitting: bool) -> pd.DataFrame:
     """`as_table`, with the columns recorded when `fitting` and compared with those otherwise."""
+    X = as_pandas(X)
     table = as_table(X)
     names = getattr(estimator, "feature_names_in_", None)
     if (
@@ -56,13 +60,17 @@ def refuse_missing(table: pd.DataFrame) -> None:
 
 
 def as_targets(y: Any, n_rows: int) -> np.ndarray:
+    """y as a plain array. Decimals are floats, and durations are seconds."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    y = as_pandas(y)
     targets = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
     if len(targets) != n_rows:
         raise ValueError(f"X has {n_rows} rows but y has {len(targets)}; they are inconsistent.")
     if (missing := pd.isna(targets)).any():
         raise ValueError(f"Row {missing.argmax()} of y is missing (NaN).")
+    if targets.dtype.kind in "Om" and is_amount(amounts := pd.Series(targets)):
+        return as_numbers(amounts)
     return targets
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pac_core.arrays import Floats, Integers
+from pac_core.columns import as_pandas
 
 UNKNOWN = -1
 
@@ -17,7 +18,7 @@ class UnknownIdWarning(UserWarning):
 
 def learn_ids(values: Any) -> tuple[Integers, pd.Index]:
     """Codes, and the distinct ids in order of appearance, which renaming cannot change."""
-    codes, ids = pd.factorize(pd.Series(values, copy=False), use_na_sentinel=False)
+    codes, ids = pd.factorize(pd.Series(as_pandas(values), copy=False), use_na_sentinel=False)
     if isinstance(ids, pd.CategoricalIndex):
         # Beside a gap whole numbers would become floats, in which long ones are equal.
         has_exact_ids = ids.hasnans and ids.categories.dtype.kind in "iu"
@@ -28,7 +29,12 @@ def learn_ids(values: Any) -> tuple[Integers, pd.Index]:
 def look_up(ids: pd.Index, values: Any) -> Integers:
     """Each value's code, or `UNKNOWN`."""
     codes, distinct = learn_ids(values)
-    found = ids.get_indexer(distinct)
+    # pandas would compare long whole numbers with floats as floats, in which they are equal.
+    is_mixed = {ids.dtype.kind, distinct.dtype.kind} in ({"i", "f"}, {"u", "f"})
+    if is_mixed and _are_long(distinct):
+        found = ids.astype(object).get_indexer(distinct.astype(object))
+    else:
+        found = ids.get_indexer(distinct)
     if ids.hasnans:  # None, NaN and NA are one and the same missing value.
         found[distinct.isna()] = ids.isna().argmax()
     return found.astype(np.int32)[codes]
@@ -51,6 +57,7 @@ def heaviest_ids(clusters: pd.Series, weights: Floats, n: int) -> dict[int, list
 
 def flag_unknown(ids: pd.Index, values: Any, codes: Integers, column: object) -> None:
     """Warn about unknown ids, and refuse them if they are the known ones in another type."""
+    _refuse_rounding(ids, pd.Series(values), column)
     unknown = codes == UNKNOWN
     if not unknown.any():
         return
@@ -66,6 +73,29 @@ def flag_unknown(ids: pd.Index, values: Any, codes: Integers, column: object) ->
         if _as_text(strangers).isin(_as_text(ids)).any():
             raise ValueError(f"{message}. Convert them to the type used in fit.")
     warnings.warn(f"{message}. They are treated as unseen values.", UnknownIdWarning, stacklevel=4)
+
+
+def _refuse_rounding(ids: pd.Index, values: pd.Series, column: object) -> None:
+    """Refuse ids that match the model's only once one side is rounded to the other's floats."""
+    if ids.dtype == values.dtype or not {ids.dtype.kind, values.dtype.kind} <= set("iuf"):
+        return
+    known, asked = ids.dropna().to_numpy(), values.dropna().unique()
+    for exact, rounded in (known, np.asarray(asked)), (np.asarray(asked), known):
+        if rounded.dtype.kind == "f":
+            with np.errstate(over="ignore"):
+                narrowed = exact.astype(rounded.dtype)
+            is_changed = narrowed.astype(object) != exact.astype(object)
+            if (is_confused := is_changed & np.isin(narrowed, rounded)).any():
+                raise ValueError(
+                    f"The ids in column {column!r} are {values.dtype} and the model's are "
+                    f"{ids.dtype}: a type mismatch, as {rounded.dtype} cannot hold "
+                    f"{exact[is_confused][0]}. Convert them to the type used in fit, from their "
+                    "source."
+                )
+
+
+def _are_long(numbers: pd.Index) -> bool:
+    return bool((np.abs(numbers.to_numpy(float, na_value=0)) >= 2**24).any())
 
 
 def _kind(ids: pd.Index) -> str:
