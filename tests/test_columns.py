@@ -13,6 +13,7 @@ from pac_core import (
     ClusterTreeDensity,
     CoClusterClassifier,
     CoClusterRegressor,
+    load,
     rank_features,
 )
 from pac_core.columns import as_numbers, as_pandas, kind_of
@@ -131,12 +132,15 @@ def test_other_libraries_tables_are_as_pandas(table, model):
 
 
 @LIBRARIES
-def test_long_ids_beside_a_null_stay_apart(table):
+def test_long_ids_beside_a_null_stay_apart(table, tmp_path):
     X, y = table({"id": [2**60, 2**60 + 1, None] * 100}), np.arange(300) % 3
     assert as_pandas(X["id"]).dtype == "Int64"
-    model = ClusterTreeClassifier().fit(X, y)
+    ClusterTreeClassifier().fit(X, y).save(tmp_path / "model")
+    model = load(tmp_path / "model")
     assert model.score(X, y) == 1
     assert model.predict(pd.DataFrame({"id": [2**60 + 1, 2**60]})).tolist() == [1, 0]
+    with pytest.raises(ValueError, match="type mismatch"):
+        model.predict(pd.DataFrame({"id": [2**60 + 1, None]}))
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,12 @@ class UnknownIdWarning(UserWarning):
 def learn_ids(values: Any) -> tuple[Integers, pd.Index]:
     """Codes, and the distinct ids in order of appearance, which renaming cannot change."""
     codes, ids = pd.factorize(pd.Series(as_pandas(values), copy=False), use_na_sentinel=False)
-    if isinstance(ids, pd.CategoricalIndex):
+    dtype = ids.categories.dtype if isinstance(ids, pd.CategoricalIndex) else ids.dtype
+    if dtype.kind in "iu" and ids.hasnans:
         # Beside a gap whole numbers would become floats, in which long ones are equal.
-        has_exact_ids = ids.hasnans and ids.categories.dtype.kind in "iu"
-        ids = ids.astype(object) if has_exact_ids else ids.astype(object).infer_objects()
+        ids = ids.astype(object)
+    elif isinstance(ids, pd.CategoricalIndex):
+        ids = ids.astype(object).infer_objects()
     return codes.astype(np.int32), pd.Index(ids, tupleize_cols=False)
 
 
@@ -77,6 +79,8 @@ def flag_unknown(ids: pd.Index, values: Any, codes: Integers, column: object) ->
 
 def _refuse_rounding(ids: pd.Index, values: pd.Series, column: object) -> None:
     """Refuse ids that match the model's only once one side is rounded to the other's floats."""
+    if ids.dtype == object and values.dtype.kind == "f":
+        ids = ids.dropna().infer_objects()  # Whole numbers beside a gap are held as objects.
     if ids.dtype == values.dtype or not {ids.dtype.kind, values.dtype.kind} <= set("iuf"):
         return
     known, asked = ids.dropna().to_numpy(), values.dropna().unique()
