@@ -1,4 +1,4 @@
-"""What a column of a table is (an id, a category, a number or a time), and its values as numbers."""
+"""What a column is (an id, a category, a number or a time), and its values as numbers."""
 
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 from pac_core.arrays import Floats
 
 Kind = Literal["id", "category", "number", "time"]
+ORDERED = ("number", "time")
 
 # Whole numbers with no more values than this are taken for the codes of categories.
 FEW_VALUES = 12

@@ -17,7 +17,7 @@ from pac_core import archive
 from pac_core.bounds.records import EVIDENCE_RECORDS
 from pac_core.data.scale import Scale
 from pac_core.estimators.base import Certified
-from pac_core.estimators.binning import Binning
+from pac_core.estimators.binning import Binning, Intervals
 from pac_core.estimators.targets import ClassTarget, NumericTarget
 from pac_core.solvers.ensemble_model import Ensemble, Profiles
 from pac_core.solvers.factor_form import FactorForm
@@ -55,6 +55,7 @@ MODEL_PARTS = (
     Ensemble,
     FactorForm,
     Grid,
+    Intervals,
     Node,
     NumericTarget,
     Partition,
@@ -74,6 +75,7 @@ FIELDS = {
     "GibbsEvidence": "confusion loss loss_name costs sample_size predictor factor assumptions",
     "Grid": "tables labels",
     "HoldoutEvidence": "losses maximum loss_name predictor constant_loss assumptions",
+    "Intervals": "kind cuts",
     "Node": "table counts column children",
     "NodeTerm": "name frequencies losses n_inputs cost",
     "NumericTarget": "scale loss_name predictor",

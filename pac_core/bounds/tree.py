@@ -15,7 +15,7 @@ from pac_core.bounds.costs import (
 )
 from pac_core.bounds.general import pac_bayes
 from pac_core.bounds.printed import grid_divergence
-from pac_core.information import information
+from pac_core.information import information, integer_cost
 
 
 def tree_bound(
@@ -54,6 +54,28 @@ def partition_cost(clusters: Integers, fewest: int = 1) -> float:
     """The cost of a hard table on a declared domain, known to use at least `fewest` clusters."""
     table = np.eye(clusters.max() + 1)[clusters]
     return type_cost(table) - relabelling_discount(table) + count_cost(table.shape[1] + 1 - fewest)
+
+
+def cuts_cost(n_cuts: int, n_rows: int, witnesses_each: int) -> float:
+    """The cost of cuts that each follow from the values in a few rows, which are then used up.
+
+    The rows need no order, since their values give one, and a row may serve twice.
+    """
+    n_witnesses = witnesses_each * n_cuts
+    return count_cost(n_cuts + 1) + log_binomial(n_rows + n_witnesses - 1, n_witnesses)
+
+
+def interval_leaf_cost(cuts: Floats, n_rows: int) -> tuple[float, bool]:
+    """The cost of ascending cuts and a cluster for the blank, and whether rows name the cuts.
+
+    Each cut lies halfway between the values in two rows. Multiples of a half, as between whole
+    numbers, can be spelt out instead.
+    """
+    named, spelt = cuts_cost(len(cuts), n_rows, 2), math.inf
+    if len(cuts) and (np.abs(cuts) < 2**50).all() and not (2 * cuts % 1).any():
+        first, *steps = np.diff(2 * cuts, prepend=0).astype(int).tolist()
+        spelt = count_cost(len(cuts)) + integer_cost(first) + sum(map(count_cost, steps))
+    return min(named, spelt) + math.log(2) + math.log(len(cuts) + 2), named < spelt
 
 
 def open_leaf_cost(

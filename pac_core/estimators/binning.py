@@ -1,129 +1,131 @@
-"""Bins for a numeric feature, from a family fixed in advance so that the bound can pay for one."""
+"""How ranking and trees read a column: as categories, or as numbers that are cut into intervals."""
 
 import math
-from collections.abc import Callable, Iterator
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammaln, logsumexp
+from sklearn.tree import DecisionTreeClassifier
 
+from pac_core import columns
 from pac_core.arrays import Floats, Integers
-from pac_core.estimators.vocabulary import learn_ids
-from pac_core.information import integer_cost
+from pac_core.solvers.direct import contingency
+from pac_core.solvers.tree_kernels import count_below
 
-# A numeric column with no more values than this is left as categories.
-FEW_VALUES = 12
+# The places to cut at: up to this many quantiles, and where a decision tree with this many
+# leaves would split, both on a sample of the rows.
+N_QUANTILES = 64
+N_SPLITS = 8
+SAMPLE_ROWS = 20_000
 
-# Linear bins run from 1/128 of the central range up, and logarithmic ones from 1/16 of an octave.
-N_WIDTHS = 9
-FINEST_OCTAVE_SHARE = -4
+# Merging neighbours keeps about half of what codes say, and nearly all of what numbers say.
+ORDERED_SHARE = 0.75
 
-# The ends and the middle of the central range.
-QUANTILES = (0.05, 0.5, 0.95)
+# Fewer nats than this are no evidence against a column's order.
+LEAST_EVIDENCE = 5.0
 
 # Keeps the logarithmic bins of positive and negative numbers apart.
 SIGN_OFFSET = 2.0**20
 
 
 @dataclass(frozen=True)
-class Binning:
-    """Values as they are, or bins of width 2^exponent in the value or in its logarithm.
+class Intervals:
+    """Numbers or times in the bins 0, 1, ... between `cuts`. A cut belongs to the bin below it."""
 
-    A bin is then a category like any other, and one that training never saw is an unseen value.
+    kind: columns.Kind
+    cuts: Floats
+
+    def __call__(self, column: pd.Series) -> Floats:
+        numbers = columns.as_numbers(column, self.kind)
+        return np.where(np.isnan(numbers), np.nan, np.searchsorted(self.cuts, numbers))
+
+    def ends(self, bins: Floats) -> Floats:
+        places = np.nan_to_num(bins).astype(int) + np.array([[0], [1]])
+        return np.r_[-np.inf, self.cuts, np.inf][places]
+
+
+@dataclass(frozen=True)
+class Binning:
+    """Values as they are. Files from before `Intervals` also hold bins of width 2^exponent.
+
+    Those are "linear" in the value or "logarithmic", and each is a category like any other.
     """
 
     kind: str = "categories"
     exponent: int = 0
 
-    @property
-    def cost(self) -> float:
-        return (
-            math.log(2) if self.kind == "categories" else math.log(4) + integer_cost(self.exponent)
-        )
-
-    def __call__(self, column: pd.Series) -> pd.Series:
-        if self.kind == "categories":
-            return column
-        values = pd.to_numeric(_as_numbers(column)).to_numpy(float, na_value=np.nan)
+    def __call__(self, column: pd.Series) -> Floats:
+        values = columns.as_numbers(pd.to_numeric(column) if column.dtype.kind in "mM" else column)
         with np.errstate(all="ignore"):
             if self.kind == "logarithmic":
                 values = np.where(
                     values == 0, 0, np.sign(values) * (np.log2(np.abs(values)) + SIGN_OFFSET)
                 )
-            return pd.Series(np.floor(np.ldexp(values, -self.exponent)))
+            return np.floor(np.ldexp(values, -self.exponent))
 
-    def __str__(self) -> str:
-        if self.kind == "linear":
-            return f"bins of width {2.0**self.exponent:g}"
-        return (
-            f"bins of ratio {2**2.0**self.exponent:.3g}"
-            if self.kind == "logarithmic"
-            else self.kind
-        )
+    def ends(self, bins: Floats) -> Floats:
+        ends = np.ldexp([bins, bins + 1], self.exponent)
+        is_linear = self.kind == "linear"
+        return ends if is_linear else np.sign(ends[0]) * 2 ** (np.abs(ends) - SIGN_OFFSET)
 
 
-def binned_counts(
-    column: pd.Series, count: Callable[[Integers, int], Floats]
-) -> Iterator[tuple[Floats, Binning]]:
-    """Each way to bin a column, with the table that `count(codes, n_codes)` would give for it."""
-    if not is_binnable(column):
-        codes, values = learn_ids(column)
-        yield count(codes, len(values)), Binning()
-        return
-    numbers = _as_numbers(column).to_numpy(float, na_value=np.nan)
-    sample = numbers if (is_finite := np.isfinite(numbers)).all() else numbers[is_finite]
-    sample = np.sort(sample[:: max(1, len(sample) // 5000)])
-    by_value = None
-    if np.count_nonzero(np.diff(sample)) + 1 < len(sample) / 4:
-        codes, values = learn_ids(column)
-        by_value, column = count(codes, len(values)), pd.Series(values)  # Each is binned once.
-        yield by_value, Binning()
-    low, middle, high = sample[np.round([q * (len(sample) - 1) for q in QUANTILES]).astype(int)]
-    spread = high / 2 - low / 2 or np.ptp(sample) / 2 or 1.0
-    finest = [Binning("linear", math.floor(math.log2(spread)) - 6)]
-    if low >= 0 and high > 8 * middle:
-        finest.append(Binning("logarithmic", FINEST_OCTAVE_SHARE))
-    for binning in finest:
-        codes, bins = learn_ids(binning(column))
-        counts = count(codes, len(bins)) if by_value is None else _summed(by_value, codes)
-        yield from _coarsenings(binning, bins.to_numpy(), counts)
+def reading(column: pd.Series, outcomes: Integers) -> columns.Kind:
+    """The column's kind, but "category" for whole numbers whose order the outcomes ignore."""
+    kind = columns.kind_of(column)
+    if kind != "number" or not columns.is_whole(column):
+        return kind
+    codes, values = pd.factorize(column, sort=True)
+    if len(values) > len(column) / 4:
+        return kind
+    is_known = codes >= 0
+    counts = contingency(codes[is_known], outcomes[is_known], len(values), outcomes.max() + 1)
+    pairs = (np.add.reduceat(counts, np.r_[0, first : len(counts) : 2]) for first in (1, 2))
+    whole = nats_saved(counts)
+    are_codes = whole > LEAST_EVIDENCE and max(map(nats_saved, pairs)) < ORDERED_SHARE * whole
+    return "category" if are_codes else kind
 
 
-def _coarsenings(finest: Binning, bins: Floats, counts: Floats) -> Iterator[tuple[Floats, Binning]]:
-    """Each doubling of the width; of those that group the bins alike, only the widest."""
-    order = np.argsort(bins)
-    wider, counts = np.floor(bins[order] / 2.0 ** np.arange(N_WIDTHS)[:, None]), counts[order]
-    starts = [np.flatnonzero(np.append(True, row[1:] != row[:-1])) for row in wider]
-    for step, firsts in enumerate(starts):
-        if step + 1 == N_WIDTHS or len(firsts) > len(starts[step + 1]):
-            yield np.add.reduceat(counts, firsts), Binning(finest.kind, finest.exponent + step)
+def candidate_cuts(numbers: Floats, outcomes: Integers) -> Floats:
+    """Values to cut just above, in order. They depend only on the ranks of the numbers."""
+    rows = np.flatnonzero(~np.isnan(numbers))
+    if len(rows) > SAMPLE_ROWS:
+        rows = np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False)
+    values, ranks, counts = np.unique(numbers[rows], return_inverse=True, return_counts=True)
+    n_bins = min(N_QUANTILES, 2 * math.isqrt(len(rows)))
+    if len(values) <= max(1, n_bins):
+        return values[:-1]
+    places = np.searchsorted(counts.cumsum(), np.arange(1, n_bins) * len(rows) / n_bins)
+    heavy = np.flatnonzero(counts >= len(rows) / n_bins)  # Such as a sentinel: a bin of its own.
+    splitter = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=N_SPLITS, random_state=0)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # About many classes.
+        nodes = splitter.fit(ranks[:, None], outcomes[rows]).tree_
+    splits = nodes.threshold[nodes.feature == 0].astype(int)
+    return values[np.intersect1d(np.r_[places, heavy - 1, splits], np.arange(len(values) - 1))]
 
 
-def _summed(counts: Floats, groups: Integers) -> Floats:
-    return np.stack([np.bincount(groups, part) for part in counts.T], axis=1)
+def bins_of(numbers: Floats, cuts: Floats) -> Integers:
+    """Each number's bin. Blanks come after the last."""
+    # The kernel has one signature, and pandas hands out read-only arrays.
+    return count_below(cuts, np.require(numbers, float, ["C", "W"]))
 
 
-def _as_numbers(column: pd.Series) -> pd.Series:
-    """Dates as days since 1970, and numbers held as objects as numbers."""
-    column = column.infer_objects()
-    if pd.api.types.is_datetime64_any_dtype(column):
-        return (pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
-    return column
+def nats_saved(counts: Floats) -> float:
+    """How much shorter the outcomes' code is for a reader who sees the values, from their counts.
 
-
-def is_binnable(column: pd.Series) -> bool:
-    column = _as_numbers(column)
-    if not pd.api.types.is_any_real_numeric_dtype(column):
-        return False
-    head = column.iloc[:1000]
-    n_distinct = head.nunique()
-    if n_distinct <= FEW_VALUES and column.nunique() <= FEW_VALUES:
-        return False
-    # A row number predicts the label of a sorted table, and nothing about new rows.
-    is_row_number = (
-        n_distinct + head.hasnans == len(head)
-        and float(column.max()) - float(column.min()) < 2 * len(column)
-        and bool((head % 1 == 0).all())
-        and column.is_unique
-    )
-    return not is_row_number
+    This is the information that would carry over to new rows, so a value seen once saves nothing.
+    Each value's outcomes have a Dirichlet prior around the overall frequencies, of any strength.
+    """
+    sizes, total = counts.sum(axis=1), counts.sum()
+    if not (is_repeated := sizes > 1).any():
+        return 0.0
+    shares, sizes, counts = counts.sum(axis=0) / total, sizes[is_repeated], counts[is_repeated]
+    values, outcomes = np.nonzero(counts)
+    counts, shares = counts[values, outcomes], shares[outcomes]
+    evidence = [
+        (gammaln(counts + strength * shares) - gammaln(strength * shares)).sum()
+        - (gammaln(sizes + strength) - gammaln(strength)).sum()
+        for strength in 4.0 ** np.arange(-1, math.log(total, 4) + 1)
+    ]
+    return float(logsumexp(evidence) - math.log(len(evidence)) - counts @ np.log(shares))

@@ -1,5 +1,6 @@
 """Ranking features by the bound on how well each one alone predicts the target (section 5.1)."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -8,10 +9,11 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from pac_core.bounds.certificate import Certificate
 from pac_core.bounds.inversion import confidence_cost
 from pac_core.estimators import inputs
 from pac_core.estimators.base import Certified
-from pac_core.estimators.single_feature import RuleFinder
+from pac_core.estimators.single_feature import FeatureRule, RuleFinder
 from pac_core.estimators.targets import ClassTarget, NumericTarget, Target, as_numbers, is_quantity
 from pac_core.progress import tracked
 
@@ -20,7 +22,9 @@ def rank_features(X: Any, y: Any, *, delta: float = 0.05, loss: Any = None) -> p
     """The features of X, best first, by a bound on the loss of predicting y from each alone.
 
     All the bounds hold together with probability 1 - delta. Each is for the randomised rule that
-    Algorithm 6.3 finds. Any value is a category, a blank too, and numeric features are binned.
+    Algorithm 6.3 finds, or for a constant rule where that is better. Features whose bounds tie, as
+    they do when a class is rare, are in order of their information beyond chance. Numbers and
+    times are cut into intervals; any other value is a category, a blank too.
 
     Parameters
     ----------
@@ -49,7 +53,8 @@ class BoundFeatureSelector(SelectorMixin, Certified):
     Parameters
     ----------
     k : int or None
-        How many to keep. None keeps those whose bound beats a constant, and at least one.
+        How many to keep. None keeps those whose bound beats a constant or whose information is
+        well beyond chance, and at least one.
     delta, loss
         As in `rank_features`.
 
@@ -70,32 +75,37 @@ class BoundFeatureSelector(SelectorMixin, Certified):
         target, y = _target_for(inputs.as_targets(y, len(table)), self.loss)
         finder = RuleFinder(target, y, table.shape[1], seed=0)
         rules = [finder.best(table[name]) for name in tracked(list(table), "Ranking")]
-        certificates = [rule.evidence.certificate(self.delta) for rule in rules]
+        constant = finder.constant()
+        floor = constant.certificate(self.delta)
+        certificates = [_better(rule, floor) for rule in rules]
         ranking = pd.DataFrame(
             {
                 "bound": [certificate.bound for certificate in certificates],
                 "training_loss": [certificate.empirical for certificate in certificates],
                 "beats_constant": [certificate.beats_constant for certificate in certificates],
                 "n_values": [rule.n_values for rule in rules],
-                "binning": [str(rule.binning) for rule in rules],
+                "binning": [rule.binning for rule in rules],
                 "mutual_information": [rule.mutual_information for rule in rules],
             },
             index=table.columns.to_flat_index().rename("feature"),
         )
         self.bounds_ = ranking.bound.to_numpy()
         # Rounding error must not decide between features that differ only in their values' names.
-        order = np.argsort(
-            (self.bounds_ / (target.scoring_loss.max() or 1)).round(9), kind="stable"
-        )
+        bounds = (self.bounds_ / (target.scoring_loss.max() or 1)).round(9)
+        saved = np.round([rule.nats_saved for rule in rules], 6)
+        order = np.lexsort((-saved, bounds))
         self.ranking_ = ranking.iloc[order]
-        count = (
-            max(1, ranking.beats_constant.sum())
-            if self.k is None
-            else inputs.check_count("k", self.k)
-        )
+        count = 1 if self.k is None else inputs.check_count("k", self.k)
         self.support_ = np.isin(np.arange(len(order)), order[:count])
-        self.evidence_ = rules[order[0]].evidence
+        if self.k is None:
+            self.support_ |= ranking.beats_constant.to_numpy()
+            self.support_ |= saved > math.log(len(rules) / self.delta)
+        self.evidence_ = constant if certificates[order[0]] is floor else rules[order[0]].evidence
         return self
+
+    def certificate(self, delta: float | None = None, gibbs: bool = False) -> Certificate:
+        """The guarantee for the best feature's rule, by default at the selector's own `delta`."""
+        return super().certificate(self.delta if delta is None else delta, gibbs)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -106,6 +116,13 @@ class BoundFeatureSelector(SelectorMixin, Certified):
         tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
         tags.target_tags.required = True
         return tags
+
+
+def _better(rule: FeatureRule, constant: Certificate) -> Certificate:
+    """The rule's certificate, unless it gains nothing on the constant's, or only by memorising."""
+    own = rule.evidence.certificate(constant.delta)
+    is_real = own.beats_constant or rule.nats_saved > 0
+    return own if is_real and own.bound < constant.bound else constant
 
 
 def _target_for(y: np.ndarray, loss: Any) -> tuple[Target, np.ndarray]:

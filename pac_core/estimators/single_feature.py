@@ -1,22 +1,28 @@
 """The best certified rule from one feature: Algorithm 6.3 with its search over beta."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
+from pac_core import columns
 from pac_core.arrays import Floats, Integers
 from pac_core.bounds.costs import dirichlet_cost
 from pac_core.bounds.evidence import GibbsEvidence
 from pac_core.bounds.general import pac_bayes_radius
-from pac_core.estimators.binning import Binning, binned_counts
+from pac_core.bounds.inversion import kl_upper
+from pac_core.bounds.tree import cuts_cost
+from pac_core.estimators.binning import bins_of, candidate_cuts, nats_saved, reading
 from pac_core.estimators.grids import evidence_from
-from pac_core.estimators.targets import Target
+from pac_core.estimators.targets import NumericTarget, Target
+from pac_core.estimators.vocabulary import learn_ids
 from pac_core.indices import mutual_information
 from pac_core.solvers.direct import direct_rules
-from pac_core.solvers.labels import paid_labels
 from pac_core.solvers.observations import Observations
+from pac_core.solvers.tree_kernels import segment, tally
 
 # In units of one over the largest loss. A finer scan moves a bound by under 0.001.
 BETAS = 2.0 ** np.array([-7, -5, -4, -3, -2, -1.5, -1, -0.5, 0, 1, 2, 4])
@@ -31,13 +37,31 @@ SCREENING_SCALE = 4.0
 MANY_VALUES = 500
 MAX_COUNTS = 200_000_000
 
+MAX_INTERVALS = 32
+N_LANDMARKS = 64
+
+# Chance is hard to tell from information on many levels, so a numeric target's are grouped.
+N_GROUPS = 4
+
 
 @dataclass(frozen=True)
 class FeatureRule:
+    """`nats_saved` is the feature's information on the whole sample, less what is due to chance."""
+
     evidence: GibbsEvidence
-    binning: Binning
+    binning: str
     n_values: int
     mutual_information: float
+    nats_saved: float
+
+
+@dataclass(frozen=True)
+class Bins:
+    """One reading of a feature: its counts of (bin, outcome), and the nats that describe it."""
+
+    name: str
+    counts: Floats
+    cost: float
 
 
 class RuleFinder:
@@ -46,31 +70,99 @@ class RuleFinder:
     def __init__(self, target: Target, y: np.ndarray, n_features: int, seed: int) -> None:
         self.target, outcomes = target, target.outcomes(y)
         price, used_up = target.price(outcomes, seed)
-        self.costs = {**price, "choice of feature": math.log(n_features)}
+        self.costs = {**price, "choice of feature": math.log(n_features + 1)}  # Or of none.
         sample = Observations(np.zeros((len(y), 1), np.int32), outcomes, (1,), len(target.levels))
         self.rows, self.outcomes, weights = sample.outcome_weights()
         self.weights = weights.astype(float)
         self.weights[used_up] = 0
         self.loss = target.loss / (target.loss.max() or 1)
+        self.usual_beta = min(1.0, SCREENING_SCALE / len(self.outcomes) ** 0.25)
+        places = np.arange(len(y))[self.rows], self.outcomes
+        self.observed = csr_array((self.weights, places), (len(y), len(self.loss)))
+        self.landmarks = np.random.default_rng(seed).permutation(len(y))[:N_LANDMARKS]
+        groups = np.arange(len(self.loss))
+        if isinstance(target, NumericTarget):
+            masses = self.observed.sum(axis=0)
+            groups = (
+                ((masses.cumsum() - masses / 2) * N_GROUPS / len(y))
+                .astype(int)
+                .clip(0, N_GROUPS - 1)
+            )
+        self.group_starts = np.unique(groups, return_index=True)[1]
+        self.row_groups = groups[np.round(outcomes).astype(int)]
+
+    def constant(self) -> GibbsEvidence:
+        """The evidence for the best rule that reads no feature."""
+        return self._evidence(self._counts(np.zeros(len(self.row_groups), int), 1), 0.0)
 
     def best(self, column: pd.Series) -> FeatureRule:
-        options = list(binned_counts(column, self._counts))
-        counts, binning = min(options, key=self._promise) if len(options) > 1 else options[0]
-        confusion, cost = self._scan(counts, binning.cost)
-        costs = {"rule": cost, "choice of bins": binning.cost, **self.costs}
-        evidence = evidence_from(self.target, confusion, costs)
-        information = mutual_information(counts) if counts.any() else 0.0
-        return FeatureRule(evidence, binning, len(counts), information)
-
-    def _promise(self, option: tuple[Floats, Binning]) -> float:
-        """The trade-off (6.13) at one usual beta, after a step: enough to choose bins by."""
-        counts, binning = option
-        costs = (counts @ self.loss).T * min(1.0, SCREENING_SCALE / len(self.outcomes) ** 0.25)
-        rule, _ = paid_labels(costs, 1 / len(costs))
-        return (
-            float(paid_labels(costs, rule.mean(axis=1, keepdims=True) + 1e-12)[1].sum())
-            + binning.cost
+        kind = reading(column, self.row_groups)
+        if kind in columns.ORDERED:
+            informative, *others = self._intervals(columns.as_numbers(column, kind))
+            bins = min(informative, *others, key=self._promise)
+            bins = bins if len(bins.counts) > 1 else informative
+        else:
+            codes, values = learn_ids(column)
+            bins = informative = Bins("categories", self._counts(codes, len(values)), 0.0)
+        information = mutual_information(bins.counts) if bins.counts.any() else 0.0
+        # The last term puts an id, which neither saves nor loses, behind a feature that may help.
+        saved = (
+            nats_saved(self._grouped(informative.counts))
+            - informative.cost
+            - math.log(len(bins.counts))
         )
+        evidence = self._evidence(bins.counts, math.log(2) + bins.cost)  # Intervals or not.
+        return FeatureRule(evidence, bins.name, len(bins.counts), information, saved)
+
+    def _grouped(self, counts: Floats) -> Floats:
+        return np.add.reduceat(counts, self.group_starts, axis=1)
+
+    def _evidence(self, counts: Floats, bins_cost: float) -> GibbsEvidence:
+        confusion, cost = self._scan(counts, bins_cost)
+        costs = {"rule": cost, "choice of bins": bins_cost, **self.costs}
+        return evidence_from(self.target, confusion, costs)
+
+    def _intervals(self, numbers: Floats) -> Iterator[Bins]:
+        """The best intervals under the log loss and then the target's, for two sets of witnesses.
+
+        Any row can name an exact threshold. A few landmarks name the cuts of a slope more cheaply.
+        """
+        landmarks = np.unique(numbers[self.landmarks])
+        for cuts, rows in (
+            (candidate_cuts(numbers, self.row_groups), np.arange(len(numbers))),
+            (landmarks[~np.isnan(landmarks)], self.landmarks),
+        ):
+            fine, named = bins_of(numbers, cuts), numbers[rows]
+            counts = self._counts(fine, len(cuts) + 2)
+            prices = np.array(
+                [math.log(2) + cuts_cost(n, len(rows), 1) for n in range(MAX_INTERVALS)]
+            )
+            for table in self._segmented(counts, prices):
+                chosen = cuts[np.diff(table[:-1]) > 0]
+                table[-1] = len(chosen) + 1  # The blank is a bin of its own.
+                witnesses = rows[[(named == cut).argmax() for cut in chosen]]
+                left = tally(table, counts, len(chosen) + 2)
+                np.subtract.at(left, table[fine[witnesses]], self.observed[witnesses].toarray())
+                n_bins = len(chosen) + 1 + counts[-1].any()
+                yield Bins("intervals", left[:n_bins].clip(0), prices[len(chosen)])
+
+    def _segmented(self, counts: Floats, prices: Floats) -> tuple[Integers, Integers]:
+        """Each bin's interval under the log loss, and under the target's loss."""
+        known = np.vstack([counts[:-1], np.zeros(len(self.loss))])
+        nothing, k = np.zeros((len(counts), 0, 0)), len(self.loss)
+        costs = (self.usual_beta * known @ self.loss)[:, None]
+        grouped = np.ascontiguousarray(self._grouped(known)[:, None])
+        return (
+            segment(nothing, grouped, np.zeros(0), 1 / len(self.group_starts), prices),
+            segment(costs, nothing, np.full(k, math.log(k)), 1.0, prices),
+        )
+
+    def _promise(self, bins: Bins) -> float:
+        """Roughly the bound for each bin's best label: enough to choose bins by."""
+        size = len(self.row_groups)
+        loss = min(1.0, (bins.counts @ self.loss).min(axis=1).sum() / size)
+        cost = bins.cost + len(bins.counts) * math.log(len(self.loss)) + sum(self.costs.values())
+        return kl_upper(loss, pac_bayes_radius(cost, size))
 
     def _counts(self, codes: Integers, n: int) -> Floats:
         k = len(self.target.levels)

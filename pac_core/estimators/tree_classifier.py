@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from pac_core import columns
 from pac_core.arrays import Floats, Integers
 from pac_core.bounds.costs import type_cost
 from pac_core.bounds.evidence import Evidence, GibbsEvidence
 from pac_core.bounds.tree import open_leaf_cost, partition_cost
 from pac_core.estimators import inputs, tree_columns
-from pac_core.estimators.binning import Binning
+from pac_core.estimators.binning import Binning, Intervals, reading
 from pac_core.estimators.faces import Classifier
 from pac_core.estimators.grids import cell_chances, evidence_from
 from pac_core.estimators.sample import Sample
 from pac_core.estimators.training import SELECTION_DELTA, Trainer, base_settings, warn_if_unfinished
 from pac_core.estimators.tree_guide import guiding_chances
 from pac_core.estimators.tree_nodes import TreeModel
-from pac_core.estimators.vocabulary import UNKNOWN, flag_unknown, learn_ids
+from pac_core.estimators.vocabulary import UNKNOWN, flag_unknown
 from pac_core.solvers.direct import contingency
 from pac_core.solvers.observations import Observations
 from pac_core.solvers.search import Solver
@@ -38,7 +39,7 @@ class ClusterTreeClassifier(TreeModel, Classifier):
 
     Every table is hard, so the certificate covers exactly what `predict` returns. It pays for the
     shape, the tables, the bins and the classes, and holds for values unseen in training too.
-    Any value is a category, a blank too, and numeric columns are binned.
+    The clusters of numbers and times are intervals. Any other value is a category, a blank too.
 
     Parameters
     ----------
@@ -78,6 +79,7 @@ class ClusterTreeClassifier(TreeModel, Classifier):
     (['b', 'd'], True)
     """
 
+    binnings_: list[Binning | Intervals]
     predictor = "mode"
     _blank_is_a_value = True
 
@@ -106,9 +108,10 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         if (k := len(self.classes_)) > MAX_CLASSES:
             raise ValueError(f"y has {k:,} classes; a tree's limit is {MAX_CLASSES}.")
         outcomes = self.target_.outcomes(y)
-        self.binnings_ = [tree_columns.best_binning(column, outcomes) for _, column in rows.items()]
-        codes, ids = zip(*(learn_ids(part) for _, part in self._binned(rows).items()), strict=True)
-        self.ids_ = list(ids)
+        parts = [column for _, column in rows.items()]
+        kinds = [reading(column, outcomes.astype(int)) for column in parts]
+        codes, ids = zip(*map(tree_columns.encoded, parts, kinds), strict=True)
+        ordered = {axis: ids[axis] for axis, kind in enumerate(kinds) if kind in columns.ORDERED}
         data = Observations(np.stack(codes, axis=1), outcomes, tuple(map(len, ids)), k)
 
         def loss(fit: TreeFit, sample: Observations) -> float:
@@ -116,31 +119,46 @@ class ClusterTreeClassifier(TreeModel, Classifier):
             return float((confusion * self.target_.loss).sum())
 
         def bound(fit: TreeFit, sample: Observations) -> float:
-            return self._evidence(fit.tree, sample, seed).certificate(SELECTION_DELTA).bound
+            evidence = self._evidence(fit.tree, sample, ordered, seed)
+            return evidence.certificate(SELECTION_DELTA).bound
 
-        trainer = Trainer(lambda sample: self._solver(sample, most, shape, seed), loss, bound)
+        trainer = Trainer(
+            lambda sample: self._solver(sample, ordered, most, shape, seed), loss, bound
+        )
         fit, self.path_ = trainer.train(data, self.beta, 2 * USUAL_BETA, 1, seed)
         warn_if_unfinished(fit.converged)
-        self.tree_, self.beta_, self.n_iter_ = fit.tree, fit.beta, len(fit.history)
+        self.beta_, self.n_iter_ = fit.beta, len(fit.history)
+        self.tree_, self.binnings_, self.ids_ = tree_columns.with_intervals(fit.tree, kinds, ids)
         cells, n_cells = fit.tree.cells(data.codes), len(fit.tree.table)
         self.cell_counts_ = contingency(data.outcomes, cells, data.n_outcomes, n_cells)
         if not sample.split.held:
-            return self._evidence(fit.tree, data, seed)
+            return self._evidence(fit.tree, data, ordered, seed)
         return self._score_held_out(
             sample.split.held, sample.y, lambda held: [self._look_up(sample.table.iloc[held])]
         )
 
     def _solver(
-        self, data: Observations, most: int, shape: tuple[Shape, ...] | None, seed: int
+        self,
+        data: Observations,
+        ordered: dict[int, pd.Index],
+        most: int,
+        shape: tuple[Shape, ...] | None,
+        seed: int,
     ) -> Solver[TreeFit]:
-        pools = list(map(tree_columns.pooled, data.codes.T, data.shape))
+        pools = [
+            tree_columns.binned(column, n, data.outcomes)
+            if axis in ordered
+            else tree_columns.pooled(column, n)
+            for axis, (column, n) in enumerate(zip(data.codes.T, data.shape, strict=True))
+        ]
         codes = np.stack(
-            [pool[0][column] for pool, column in zip(pools, data.codes.T, strict=True)]
+            [pool.codes[column] for pool, column in zip(pools, data.codes.T, strict=True)]
         )
-        names = [prices for _, prices in pools]
+        names = [pool.names for pool in pools]
         coded = Observations(codes.T, data.outcomes, tuple(map(len, names)), data.n_outcomes)
         settings = replace(base_settings(self, data, self.target_.loss), beta=USUAL_BETA)
-        solver = TreeSolver(names, settings, most, shape, self.n_rounds, seed)
+        cut_prices = {axis: tree_columns.cut_price(values) for axis, values in ordered.items()}
+        solver = TreeSolver(names, settings, most, shape, self.n_rounds, seed, cut_prices)
         chances = guiding_chances(coded, solver) if self.guide else None
 
         def solve(beta: float, start: TreeFit | int) -> TreeFit:
@@ -153,20 +171,26 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         fits: list[TreeFit] = []
         return solve
 
-    def _evidence(self, tree: Node, data: Observations, seed: int) -> GibbsEvidence:
+    def _evidence(
+        self, tree: Node, data: Observations, ordered: dict[int, pd.Index], seed: int
+    ) -> GibbsEvidence:
         """Occam's razor for one deterministic tree, on the rows that its description leaves."""
         price, witnesses = self.target_.price(data.outcomes, seed)
         costs, used_up = {"choice of shape": self._shape_cost(tree), **price}, [witnesses]
-        binnings = [self.binnings_[column] for column in tree.columns]
-        is_binned = any(binning != Binning() for binning in binnings)
-        costs["choice of bins"] = math.log(2) + is_binned * sum(part.cost for part in binnings)
+        # Whether any leaf has intervals, and if so, which.
+        has_intervals = any(column in ordered for column in tree.columns)
+        costs["choice of bins"] = math.log(2) * (1 + has_intervals * len(tree.columns))
         *below, _ = self._named_nodes(tree).items()
         for name, node in below:
             if node.column is None:
                 cost = partition_cost(node.table, fewest=2)
             else:
                 column = data.codes[:, node.column]
-                cost, witnesses = open_leaf_cost(node.table, node.table[-1], column, seed)
+                cost, witnesses = (
+                    tree_columns.interval_price(node, ordered[node.column], column)
+                    if node.column in ordered
+                    else open_leaf_cost(node.table, node.table[-1], column, seed)
+                )
                 used_up.append(witnesses)
             costs[f"table of {name!r}"] = cost
         costs["labels"] = type_cost(np.eye(data.n_outcomes)[tree.table])
@@ -181,23 +205,16 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         k, labels = data.n_outcomes, tree.table[tree.cells(data.codes[rows])]
         return contingency(data.outcomes[rows], labels, k, k)
 
-    def _binned(self, table: pd.DataFrame) -> pd.DataFrame:
-        columns = {}
-        for axis, (binning, (name, column)) in enumerate(
-            zip(self.binnings_, table.items(), strict=True)
-        ):
-            if binning != Binning():
-                numbers = pd.to_numeric(column, errors="coerce")
-                if (bad := numbers.isna() & column.notna()).any() and axis in self.tree_.columns:
-                    raise ValueError(
-                        f"Column {name!r} is numeric, but has {column[bad].iloc[0]!r}."
-                    )
-                column = binning(numbers)
-            columns[axis] = column.reset_index(drop=True)
-        return pd.DataFrame(columns)
-
     def _look_up(self, table: pd.DataFrame) -> Integers:
-        return super()._look_up(self._binned(table))
+        parts = {}
+        for axis, (_, column) in enumerate(table.items()):
+            if self.binnings_[axis] != Binning():
+                is_read = axis in self.tree_.columns  # Otherwise it may hold anything.
+                column = pd.Series(
+                    self.binnings_[axis](column) if is_read else np.zeros(len(table))
+                )
+            parts[axis] = column.reset_index(drop=True)
+        return super()._look_up(pd.DataFrame(parts))
 
     def _codes(self, X: Any, flag: bool = True) -> Integers:
         """Only a category that the tree reads is flagged; a new number is nothing unusual."""

@@ -7,13 +7,16 @@ any tree however it was found, and is always computed from the true labels.
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.linalg import block_diag
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import OneHotEncoder
 
-from pac_core.arrays import Floats
+from pac_core.arrays import Floats, Integers
 from pac_core.estimators.grids import cell_chances
 from pac_core.solvers.direct import contingency
 from pac_core.solvers.observations import Observations
@@ -25,6 +28,9 @@ REGULARISATION = 0.3
 # The contest between the guides and a tree needs this many rows, and uses at most that many.
 FEWEST_ROWS = 100
 MOST_ROWS = 6000
+
+# The additive guide is piecewise linear in a number's rank, with this many knots.
+N_KNOTS = 4
 
 # It ends early on a lead of this many standard errors.
 DECISIVE = 6.0
@@ -41,10 +47,15 @@ def guiding_chances(data: Observations, solver: TreeSolver) -> Floats | None:
         counts = contingency(fitting.outcomes, cells, data.n_outcomes, len(root.table))
         return cell_chances(counts).T[root.cells(asked.codes)]
 
-    rows = np.random.default_rng(solver.seed).permutation(len(data))[:MOST_ROWS]
+    rows = np.random.default_rng(solver.seed).permutation(len(data))
+    if len(rows) > MOST_ROWS:  # The commonest classes give way, so that a rare one stays in view.
+        classes = data.outcomes[rows]
+        turns = pd.Series(classes).groupby(classes).cumcount().to_numpy()
+        rows = rows[np.sort(np.argsort(turns, kind="stable")[:MOST_ROWS])]
     folds = np.arange(len(rows)) % N_FOLDS
 
-    models: list[Callable[[Observations, Observations], Floats]] = [tree, _constant, _additive]
+    additive = partial(_additive, ordered=frozenset(solver.cut_prices))
+    models: list[Callable[[Observations, Observations], Floats]] = [tree, _constant, additive]
     errors = np.empty((len(models), 0))
     for fold in range(N_FOLDS):
         fitting, asked = data.take(rows[folds != fold]), data.take(rows[folds == fold])
@@ -64,13 +75,28 @@ def _constant(fitting: Observations, asked: Observations) -> Floats:
     return np.tile(fitting.outcome_frequencies(), (len(asked), 1))
 
 
-def _additive(fitting: Observations, asked: Observations) -> Floats:
+def _additive(fitting: Observations, asked: Observations, ordered: frozenset[int]) -> Floats:
     chances, classes = _constant(fitting, asked), np.unique(fitting.outcomes)
     if len(classes) == 1:
         return chances
-    encoder = OneHotEncoder(handle_unknown="ignore").fit(fitting.codes)
+    bases = [
+        _hats(np.bincount(codes, minlength=n)) if column in ordered else sparse.eye_array(n).tocsr()
+        for column, (codes, n) in enumerate(zip(fitting.codes.T, fitting.shape, strict=True))
+    ]
+
+    def features(data: Observations) -> sparse.csr_array:
+        parts = [basis[codes] for basis, codes in zip(bases, data.codes.T, strict=True)]
+        return sparse.hstack(parts, format="csr")
+
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model = LogisticRegression(C=REGULARISATION)
-        model.fit(encoder.transform(fitting.codes), fitting.outcomes)
-    chances[:, classes] = model.predict_proba(encoder.transform(asked.codes))
+        model.fit(features(fitting), fitting.outcomes)
+    chances[:, classes] = model.predict_proba(features(asked))
     return chances
+
+
+def _hats(masses: Integers) -> sparse.csr_array:
+    """Each bin's features: its nearness to each knot. The blank, the last bin, has its own."""
+    ranks = (masses.cumsum() - masses / 2)[:-1] / max(1, masses[:-1].sum())
+    hats = (1 - np.abs(ranks[:, None] * (N_KNOTS - 1) - np.arange(N_KNOTS))).clip(0)
+    return sparse.csr_array(block_diag(hats, 1))

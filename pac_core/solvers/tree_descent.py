@@ -11,7 +11,7 @@ from pac_core.solvers.grouping import occupied
 from pac_core.solvers.merging import cluster_price
 from pac_core.solvers.settings import Settings, iterate
 from pac_core.solvers.tree import cell_numbers
-from pac_core.solvers.tree_kernels import agglomerate, tally
+from pac_core.solvers.tree_kernels import agglomerate, segment, tally
 from pac_core.solvers.tree_messages import PARAMETER_PRICE, Branch, Message, Problem
 
 # The largest table of an inner node, and the longest path from the root to a leaf.
@@ -65,7 +65,8 @@ def improved(
         if rival is not branch and (rivals := problem.value(rival, message)) < value - 1e-9:
             branch, value = rival, rivals
 
-    consider(reassigned(problem, branch, message))
+    if branch.column not in problem.cut_prices:  # Its cuts move when its parent reclusters it.
+        consider(reassigned(problem, branch, message))
     for position in range(len(branch.children)):
         consider(reclustered(problem, branch.children, position, message, branch))
     if reshapes:
@@ -135,11 +136,15 @@ def grouped(
     thrift: float,
     extra: float = 0.0,
 ) -> Integers:
-    """A new table for the branch by `agglomerate`, where each cluster costs `extra` more."""
+    """A new table of up to `most` clusters for the branch, where each costs `extra` more."""
+    cut_price = None if branch.column is None else problem.cut_prices.get(branch.column)
+    price = cluster_price(len(branch.table)) if cut_price is None else cut_price
+    prices = (price + extra) * np.arange(most)
+    prices[0] -= problem.upkeep(branch)
+    if cut_price is not None:
+        return segment(costs, counts, prior, problem.smoothing, thrift * prices)
     masses = np.bincount(branch.inputs, problem.weights, len(branch.table))
     order = np.argsort(-masses, kind="stable")[: np.count_nonzero(masses)]
-    prices = (cluster_price(len(masses)) + extra) * np.arange(most)
-    prices[0] -= problem.upkeep(branch)
     names = problem.name_prices(branch)
     groups = agglomerate(order, costs, counts, prior, problem.smoothing, names, prices, thrift)
     groups[masses == 0] = np.bincount(groups[order]).argmax()  # The cheapest place for them.
@@ -171,7 +176,11 @@ def _tidied_below(problem: Problem, branch: Branch) -> Branch:
         child = _tidied_below(problem, child)
         if len(child.children) == 1:
             (only,) = child.children
-            child = problem.with_table(only, child.table[only.table], child.n_clusters)
+            merged, n_clusters = child.table[only.table], child.n_clusters
+            if only.column in problem.cut_prices:  # Intervals merge only with their neighbours.
+                runs, origins = _runs(merged)
+                table, merged, n_clusters = table.take(origins, axis), runs, len(origins)
+            child = problem.with_table(only, merged, n_clusters)
         if child.n_used < child.n_clusters:
             table = table.take(np.unique(child.table), axis)
             child = problem.with_table(child, _renumbered(child.table), child.n_used)
@@ -180,6 +189,15 @@ def _tidied_below(problem: Problem, branch: Branch) -> Branch:
     if list(map(id, children)) == list(map(id, branch.children)):
         return branch
     return problem.join(children, table.ravel(), branch.n_clusters)
+
+
+def _runs(table: Integers) -> tuple[Integers, Integers]:
+    """An ordered leaf's table split into intervals, and the cluster that each one came from."""
+    firsts = np.append(True, table[1:-1] != table[:-2])
+    origins = table[:-1][firsts]
+    if table[-1] not in origins:
+        origins = np.append(origins, table[-1])
+    return np.append(firsts.cumsum() - 1, (origins == table[-1]).argmax()), origins
 
 
 def _rotations(branch: Branch) -> Iterator[tuple[tuple[Branch, Branch], Branch]]:

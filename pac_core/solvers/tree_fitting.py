@@ -1,5 +1,6 @@
 """The tree solver's two entry points: a classifier's tree and a density's."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -22,7 +23,7 @@ MISTAKE_NATS = 2.0
 # A row with chances in place of an outcome becomes a weighted row for each of its likeliest.
 # They weigh more than an observed row, as they have less noise to overfit.
 MOST_OUTCOMES = 3
-LEAST_CHANCE = 0.009  # Below one in 100 classes, so that no row is lost.
+LEAST_CHANCE = 0.009  # Below one in 100 classes, so that no row is lost; less for a rare one.
 GUIDED_WEIGHT = 1.5
 
 # A larger sample has its rounds of search on this many rows, and then grows on all of them.
@@ -52,11 +53,15 @@ class TreeSolver:
     shape: tuple[Shape, ...] | None
     n_rounds: int
     seed: int
+    cut_prices: Mapping[int, float]
 
     def fit(
         self, data: Observations, chances: Floats | None = None, start: Node | None = None
     ) -> TreeFit:
-        """Fit under the log loss, since `settings.loss` has plateaus, and then under that loss.
+        """Fit under the log loss, since `settings.loss` has plateaus, and then under both.
+
+        The log loss stays, so that a distinction which changes no label can still serve the
+        probabilities, as with a rare class.
 
         The root's table gives each cell's label. `chances[row]` stands in for the row's outcome.
         """
@@ -71,7 +76,7 @@ class TreeSolver:
             draft = self._search(problem, start, n_rounds)
 
         loss = MISTAKE_NATS * settings.loss / (settings.loss.max() or 1)
-        top = Message(problem.stakes[:, None] * loss[problem.labels])
+        top = Message(problem.stakes[:, None] * loss[problem.labels], predicts=True)
         labels = tally(draft.root.inputs, top.costs, len(draft.root.table)).argmin(axis=1)
         labelled = problem.with_table(draft.root, labels, len(loss))
         final = descend(problem, labelled, top, settings, reshapes=False)
@@ -84,12 +89,20 @@ class TreeSolver:
         codes, outcomes, weights = data.codes, data.outcomes.astype(np.intp), np.ones(len(data))
         if chances is not None:
             likeliest = np.argsort(np.argsort(-chances, axis=1), axis=1) < MOST_OUTCOMES
-            rows, outcomes = np.nonzero(likeliest & (chances >= LEAST_CHANCE))
+            least = LEAST_CHANCE * np.minimum(1, data.n_outcomes * chances.mean(axis=0))
+            rows, outcomes = np.nonzero(likeliest & (chances > least))
             codes, weights = codes[rows], GUIDED_WEIGHT * chances[rows, outcomes]
             outcomes = np.ascontiguousarray(outcomes)  # The kernels have one signature.
         beta = self.settings.beta
         return Problem(
-            codes, weights, self.names, outcomes, data.n_outcomes, beta, self.max_clusters
+            codes,
+            weights,
+            self.names,
+            outcomes,
+            data.n_outcomes,
+            beta,
+            self.max_clusters,
+            self.cut_prices,
         )
 
     def _search(self, problem: Problem, start: Node | None, n_rounds: int) -> Descent:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pac_core.arrays import Floats, Integers
-from pac_core.solvers.compiling import compiled
+from pac_core.solvers.compiling import compiled, inlined
 
 
 @compiled
@@ -143,3 +143,99 @@ def agglomerate(
             head = best[head]
         groups[u] = head
     return groups
+
+
+@compiled
+def segment(
+    costs: Floats, counts: Floats, prior: Floats, smoothing: float, prices: Floats
+) -> Integers:
+    """The best grouping of ordered inputs into intervals, numbered from the left.
+
+    The arguments are `agglomerate`'s. The last input is the blank, which has no place in the
+    order: it joins any interval, or is a cluster of its own, the last.
+    """
+    n, most = len(costs) - 1, min(len(prices), len(costs))
+    has_blank = costs[n].any() or counts[n].any()
+    # Slot 0 is the interval so far, slot 1 is empty and slot 2 is the blank.
+    open_costs = np.zeros((3, costs.shape[1], costs.shape[2]))
+    open_counts = np.zeros((3, counts.shape[1], counts.shape[2]))
+    open_costs[2], open_counts[2] = costs[n], counts[n]
+    # least[blank, end, m] covers the inputs before `end` with m intervals, and maybe the blank.
+    least = np.full((2, n + 1, most + 1), np.inf)
+    starts, takes_blank = np.zeros(least.shape, np.intp), np.zeros(least.shape, np.bool_)
+    least[0, 0, 0] = 0.0
+    for start in range(n):
+        open_costs[0], open_counts[0] = 0.0, 0.0
+        for end in range(start + 1, n + 1):
+            _add(open_costs, costs, end - 1)
+            _add(open_counts, counts, end - 1)
+            for takes in range(1 + has_blank):
+                cost = _union_cost(open_costs, open_counts, prior, smoothing, 0, 1 + takes)
+                for blank in range(takes, 1 + has_blank):
+                    for m in range(1, min(most, start + 1) + 1):
+                        total = least[blank - takes, start, m - 1] + cost
+                        if total < least[blank, end, m]:
+                            least[blank, end, m] = total
+                            starts[blank, end, m], takes_blank[blank, end, m] = start, takes
+
+    joined = least[int(has_blank), n, 1:] + prices[:most]
+    apart = least[0, n, :-1] + prices[:most]
+    apart += _union_cost(open_costs, open_counts, prior, smoothing, 1, 2)
+    is_apart = has_blank and apart.min() < joined.min()
+    m, blank = (apart.argmin(), 0) if is_apart else (joined.argmin() + 1, int(has_blank))
+    groups, end = np.full(n + 1, m if is_apart else 0), n
+    while m:
+        start = starts[blank, end, m]
+        groups[start:end] = m - 1
+        if takes_blank[blank, end, m]:
+            groups[n], blank = m - 1, 0
+        end, m = start, m - 1
+    return groups
+
+
+@inlined
+def _add(totals: Floats, parts: Floats, u: int) -> None:
+    for cell in range(parts.shape[1]):
+        for place in range(parts.shape[2]):
+            totals[0, cell, place] += parts[u, cell, place]
+
+
+@compiled
+def dependences(
+    clusters: Integers, m: int, others: Integers, sizes: Integers, chosen: Integers, weights: Floats
+) -> Floats:
+    """The nats saved by coding m `clusters` together with each chosen row of `others`."""
+    own = np.zeros(m)
+    for row in range(len(clusters)):
+        own[clusters[row]] += weights[row]
+    savings = np.full(len(chosen), _sum_x_log_x(np.array([own.sum()])) - _sum_x_log_x(own))
+    for place, other in enumerate(chosen):
+        joint, partners = np.zeros((sizes[other], m)), others[other]
+        for row in range(len(clusters)):
+            joint[partners[row], np.uint64(clusters[row])] += weights[row]
+        savings[place] += _sum_x_log_x(joint.ravel()) - _sum_x_log_x(joint.sum(axis=1))
+    return savings
+
+
+@inlined
+def _sum_x_log_x(counts: Floats) -> float:
+    total = 0.0
+    for count in counts:
+        if count > 0:
+            total += count * math.log(count)
+    return total
+
+
+@compiled
+def count_below(cuts: Floats, numbers: Floats) -> Integers:
+    """How many of a few cuts lie below each number; one more than all of them for NaN.
+
+    With no branch to mispredict, this is several times faster than `searchsorted`.
+    """
+    counts = np.empty(len(numbers), np.intp)
+    for row in range(len(numbers)):
+        number, count = numbers[row], 0
+        for place in range(len(cuts)):
+            count += cuts[place] < number
+        counts[row] = len(cuts) + 1 if math.isnan(number) else count
+    return counts

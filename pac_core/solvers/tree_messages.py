@@ -5,8 +5,8 @@ reports each row's cluster. Going down, it learns what each row would cost in ea
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -74,6 +74,8 @@ class Problem:
     """Weighted rows, with `outcomes` to predict; without them, the goal is their density.
 
     `names[j][x]` is the price of putting value x of column j outside its leaf's default cluster.
+    A column in `cut_prices` is ordered: its codes are bins from left to right, and then the
+    blank. Its leaf's clusters are intervals, which need no names.
     """
 
     codes: Integers
@@ -83,6 +85,7 @@ class Problem:
     n_outcomes: int
     beta: float
     max_clusters: int
+    cut_prices: Mapping[int, float] = field(default_factory=dict)
 
     @property
     def is_density(self) -> bool:
@@ -199,6 +202,9 @@ class Problem:
     ) -> Branch:
         branch = Branch(column, children, table, n_clusters, inputs, 0.0)
         masses = np.bincount(table)
+        if column is not None and column in self.cut_prices:
+            cost = self.cut_prices[column] * (branch.n_used - 1) + self.upkeep(branch)
+            return Branch(column, children, table, n_clusters, inputs, cost)
         cost = table_price(masses[masses > 0], 0.0, len(table), True) + self.upkeep(branch)
         if column is not None:
             named = np.bincount(table, self.names[column])

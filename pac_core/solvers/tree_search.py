@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import combinations, islice
 
 import numpy as np
 from scipy.special import rel_entr
 
-from pac_core.arrays import Floats
+from pac_core.arrays import Floats, Integers
 from pac_core.progress import tracked
 from pac_core.solvers.settings import Settings
 from pac_core.solvers.tree import Shape
@@ -22,14 +23,13 @@ from pac_core.solvers.tree_descent import (
     regrouped,
     tidied,
 )
-from pac_core.solvers.tree_kernels import tally
+from pac_core.solvers.tree_kernels import dependences, tally
 from pac_core.solvers.tree_messages import (
     PARAMETER_PRICE,
     Branch,
     Message,
     Problem,
     code_length,
-    dependence,
 )
 
 # The newcomers tried in full at each node, after a quick screening of them all.
@@ -50,6 +50,31 @@ N_WITNESSES = 4
 
 MAX_LEAVES = 40
 
+# A number that says nothing alone may matter beside another, so it starts with this many bins.
+EVEN_BINS = 4
+
+
+class Partners:
+    """The clusters of many branches, side by side, so that another meets them all in one call."""
+
+    def __init__(self, problem: Problem, branches: Sequence[Branch]) -> None:
+        self.problem = problem
+        self.clusters = np.empty((len(branches), len(problem.codes)), np.uint8)
+        self.sizes = np.empty(len(branches), np.intp)
+        for place, branch in enumerate(branches):
+            self[place] = branch
+
+    def __setitem__(self, place: int, branch: Branch) -> None:
+        self.clusters[place], self.sizes[place] = branch.clusters, branch.n_clusters
+
+    def links(self, branch: Branch, places: Sequence[int] | Integers) -> Floats:
+        """What a density would gain by joining the branch with each of these."""
+        places, stakes = np.array(places, np.intp), self.problem.stakes
+        saved = dependences(
+            branch.clusters, branch.n_clusters, self.clusters, self.sizes, places, stakes
+        )
+        return saved - PARAMETER_PRICE * (branch.n_used - 1) * (self.sizes[places] - 1)
+
 
 class Builder:
     """Builds trees from the leaves up, clustering each node by what it says about the rest."""
@@ -57,7 +82,10 @@ class Builder:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.leaves = [problem.leaf(column) for column in range(len(problem.names))]
-        self.witnesses = list(map(self._commonest, self.leaves)) if problem.is_density else []
+
+    @cached_property
+    def witnesses(self) -> Partners:
+        return Partners(self.problem, list(map(self._commonest, self.leaves)))
 
     def shaped(self, shape: tuple[Shape, ...], most: int, thrift: float) -> Branch:
         """A start of the given shape, with each node `summarised`."""
@@ -74,48 +102,58 @@ class Builder:
         """A density's start: join the two most dependent subtrees until two are left."""
         most = self.problem.max_clusters
         forest = {j: self.summarised(leaf, most, 0.0) for j, leaf in enumerate(self.leaves)}
-        links = {(a, b): self._link(forest[a], forest[b]) for a, b in combinations(forest, 2)}
+        partners = Partners(self.problem, list(forest.values()))
+        links = np.full((len(forest), len(forest)), -np.inf)
+        for a, branch in forest.items():
+            links[a, a + 1 :] = partners.links(branch, np.arange(a + 1, len(forest)))
         for _ in tracked(range(len(forest) - 2), "Joining columns"):
             # Deep subtrees wait, which leaves room to join whatever remains.
             room = MAX_DEPTH - 2 - math.log2(len(forest))
-            a, b = max(
-                links,
-                key=lambda pair: (min(0, room - max(forest[j].depth for j in pair)), links[pair]),
-            )
+            room = max(room, sorted(branch.depth for branch in forest.values())[1])
+            ready = [j for j, branch in forest.items() if branch.depth <= room]
+            a, b = (ready[j] for j in divmod(links[ready][:, ready].argmax(), len(ready)))
             joined = self.problem.join([forest.pop(a), forest.pop(b)])
             joined = self.summarised(joined, most, FIRST_THRIFT)
-            links = {pair: link for pair, link in links.items() if not {a, b} & set(pair)}
-            links |= {(a, j): self._link(joined, other) for j, other in forest.items()}
-            forest[a] = joined
+            links[:, a], links[a, list(forest)] = -np.inf, partners.links(joined, list(forest))
+            forest[a] = partners[a] = joined
         return _as_root(self.problem, list(forest.values()))
 
     def summarised(self, branch: Branch, most: int, thrift: float) -> Branch:
         """The branch with up to `most` clusters. With no `thrift` it merges only as it must."""
         problem, n = self.problem, len(branch.table)
+        if branch.column in problem.cut_prices and not thrift:
+            return self._evenly_cut(branch, most)
         if n <= most and not thrift:
             return branch
         if problem.is_density:
-            outside = [leaf for leaf in self.witnesses if not leaf.columns & branch.columns]
-            outside.sort(key=lambda leaf: -self._link(branch, leaf))
+            outside = np.delete(np.arange(len(self.leaves)), list(branch.columns))
+            closest = np.argsort(-self.witnesses.links(branch, outside), kind="stable")
             counts = np.zeros((n, N_WITNESSES, problem.max_clusters))
-            for slot, leaf in enumerate(outside[:N_WITNESSES]):
-                counts[:, slot, : leaf.n_clusters] = self._joint(branch, leaf)
+            for slot, column in enumerate(outside[closest[:N_WITNESSES]]):
+                keys = branch.inputs * problem.max_clusters + self.witnesses.clusters[column]
+                counts[:, slot] = problem.count(keys, n * problem.max_clusters).reshape(n, -1)
         else:
             counts = problem.count(branch.inputs, n)[:, None]
         table = grouped(problem, branch, np.zeros((n, 0, 0)), counts, np.zeros(0), most, thrift)
         return problem.with_table(branch, table, int(table.max()) + 1)
 
+    def _evenly_cut(self, leaf: Branch, most: int) -> Branch:
+        """An ordered leaf with the cuts that pay by themselves, and even ones if there is room."""
+        masses = np.bincount(leaf.inputs, self.problem.weights, len(leaf.table))
+        table = self.summarised(leaf, most, 1.0).table
+        has_blank = masses[-1] > 0
+        n_bins = min(EVEN_BINS, most - has_blank - table[:-1].max())
+        if n_bins > 0:
+            middles = (masses.cumsum() - masses / 2)[:-1] / (masses[:-1].sum() or 1)
+            even = np.minimum(middles * n_bins, n_bins - 1).astype(int)
+            table = np.unique(table[:-1] + even, return_inverse=True)[1]
+            table = np.append(table, table[-1] + has_blank)
+        return self.problem.with_table(leaf, table, int(table.max()) + 1)
+
     def _commonest(self, leaf: Branch) -> Branch:
         masses = np.bincount(leaf.inputs, self.problem.weights, leaf.n_clusters)
         m = min(leaf.n_clusters, self.problem.max_clusters)
         return self.problem.with_table(leaf, np.argsort(np.argsort(-masses)).clip(0, m - 1), m)
-
-    def _joint(self, a: Branch, b: Branch) -> Floats:
-        keys = a.clusters * b.n_clusters + b.clusters
-        return self.problem.count(keys, a.n_clusters * b.n_clusters).reshape(a.n_clusters, -1)
-
-    def _link(self, a: Branch, b: Branch) -> float:
-        return dependence(self._joint(a, b)) - PARAMETER_PRICE * (a.n_used - 1) * (b.n_used - 1)
 
 
 class Grower:
@@ -125,7 +163,8 @@ class Grower:
         self.problem, self.settings = problem, settings
         builder, most = Builder(problem), problem.max_clusters
         leaves = [
-            builder.summarised(leaf, most, float(leaf.n_clusters > most)) for leaf in builder.leaves
+            builder.summarised(leaf, most, float(self._needs_fitting(leaf)))
+            for leaf in builder.leaves
         ]
         leaves = [leaf for leaf in leaves if leaf.n_clusters > 1]
         self.newcomers = leaves + [
@@ -151,6 +190,13 @@ class Grower:
             if rival.objective < best.objective - 1e-6:
                 best, tried = rival, set()
         return best
+
+    def _needs_fitting(self, branch: Branch) -> bool:
+        """Whether a newcomer has too many inputs, in no order, to be screened as it is."""
+        return (
+            branch.column not in self.problem.cut_prices
+            and len(branch.table) > self.problem.max_clusters
+        )
 
     def _grown(self, root: Branch, barred: frozenset[int] = frozenset()) -> Descent:
         """Attach the best newcomer while that pays. The `barred` columns miss the first turn."""
@@ -211,7 +257,8 @@ class Grower:
                 costs = tally(keys, message.costs, n * m).reshape(n, m, -1)
                 savings = costs[np.arange(n), :, branch.table] - costs.min(axis=2)
             # A table that was already fitted to the outcomes must not get that for nothing.
-            fitted = newcomer.cost if m < len(newcomer.table) else 0.0
+            is_fitted = m < len(newcomer.table) and newcomer.column not in problem.cut_prices
+            fitted = newcomer.cost if is_fitted else 0.0
             return float((savings - CELL_PRICE).clip(0).sum()) - fitted
 
         return sorted(free, key=promise, reverse=True)[:SHORTLIST]

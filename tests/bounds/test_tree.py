@@ -1,11 +1,18 @@
 import math
-from itertools import combinations, product
+from itertools import combinations, combinations_with_replacement, product
 
 import numpy as np
 import pytest
 
 from pac_core.bounds.inversion import kl_upper
-from pac_core.bounds.tree import open_leaf_cost, partition_cost, shape_cost, tree_bound
+from pac_core.bounds.tree import (
+    cuts_cost,
+    interval_leaf_cost,
+    open_leaf_cost,
+    partition_cost,
+    shape_cost,
+    tree_bound,
+)
 
 
 def partitions(items):
@@ -52,6 +59,26 @@ def test_a_leaf_names_only_the_values_outside_its_default():
     assert witnesses.tolist() == order[[2, 4]].tolist()
     # Two names, after waits of 3 and 2 rows, in a single cluster.
     assert cost == pytest.approx(math.log(3 * 4) + math.log(3 * 4 * 2 * 3) + math.log(2))
+
+
+@pytest.mark.parametrize("each", [1, 2])
+def test_the_prior_on_cuts_that_rows_name_is_a_distribution(each):
+    total = sum(
+        math.exp(-cuts_cost(n_cuts, 5, each))
+        for n_cuts in range(4)
+        for _ in combinations_with_replacement(range(5), each * n_cuts)
+    )
+    assert total == pytest.approx(1 - 1 / 5)  # The rest is for four cuts or more.
+
+
+def test_the_prior_on_cuts_that_are_spelt_out_is_at_most_half_a_distribution():
+    total = 0.0
+    for n_cuts in 1, 2, 3:
+        for cuts in combinations(np.arange(-12, 13) / 2, n_cuts):
+            cost, has_witnesses = interval_leaf_cost(np.array(cuts), 10**9)
+            assert not has_witnesses
+            total += (n_cuts + 2) * math.exp(-cost)  # The blank's clusters.
+    assert 0.3 < total <= 0.5
 
 
 def test_bound_5_7_by_hand():

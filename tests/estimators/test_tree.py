@@ -110,7 +110,7 @@ def test_the_bound_covers_values_that_training_never_saw():
     model = quick(beta=50).fit(domain[drawn], labels[drawn])
     with pytest.warns(UnknownIdWarning):
         risk = chances @ (model.predict(domain) != labels)
-    assert 0.15 < risk < model.certificate().bound < 0.4
+    assert 0.15 < risk < model.certificate().bound < 0.5
 
 
 def test_numbers_are_binned_and_the_bins_are_paid_for():
@@ -119,8 +119,8 @@ def test_numbers_are_binned_and_the_bins_are_paid_for():
     model = quick(certify="sample").fit(X, (X.u > 0) ^ (X.w > 0))
     with warnings.catch_warnings(action="error"):
         assert model.score(new.assign(v="text"), (new.u > 0) ^ (new.w > 0)) > 0.98
-    assert model.certificate().terms["choice of bins"] > 2 * math.log(4)
-    assert any(label.startswith("0 to ") for label in model.table("u").index)
+    assert model.certificate().terms["choice of bins"] == pytest.approx(3 * math.log(2))
+    assert model.table("u").index[0].startswith("-inf to ")
     with pytest.raises(ValueError, match="'u' is numeric"):
         model.predict(new.assign(u="text"))
 

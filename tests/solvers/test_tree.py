@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -7,8 +8,8 @@ from scipy.stats import entropy
 from pac_core.solvers.settings import Settings
 from pac_core.solvers.tree import Node
 from pac_core.solvers.tree_descent import descend, reassigned, tidied
-from pac_core.solvers.tree_kernels import agglomerate
-from pac_core.solvers.tree_messages import Message, Problem
+from pac_core.solvers.tree_kernels import agglomerate, dependences, segment
+from pac_core.solvers.tree_messages import Message, Problem, code_length, dependence
 from pac_core.solvers.tree_search import Builder
 
 SIZES = (3, 4, 2, 3, 3)
@@ -136,6 +137,55 @@ def test_merging_finds_planted_groups_among_more_inputs_than_it_holds_at_once():
         np.arange(200), no_costs, counts, np.zeros(0), 0.3, np.zeros(200), prices, 1.0
     )
     assert len(set(groups)) == len(set(zip(groups, planted, strict=True))) == 3
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_intervals_are_the_best_of_all_intervals(seed):
+    rng = np.random.default_rng(seed)
+    counts = rng.poisson(rng.exponential(8, (6, 2, 3))).astype(float)
+    costs, prior, prices = (
+        rng.exponential(3, (6, 2, 2)),
+        np.array([0.3, 1.0]),
+        2.0 * np.arange(3 + seed % 4),
+    )
+    if seed % 3 == 0:
+        counts[-1] = costs[-1] = 0
+
+    def value(table):
+        parts = [np.array(table) == cluster for cluster in set(table)]
+        return prices[len(parts) - 1] + sum(
+            code_length(counts[part].sum(0) + 0.5) + (costs[part].sum(0) + prior).min(1).sum()
+            for part in parts
+        )
+
+    intervals = [np.cumsum([0, *steps]).tolist() for steps in product(range(2), repeat=4)]
+    tables = [[*table, blank] for table in intervals for blank in range(table[-1] + 2)]
+    tables = [table for table in tables if max(table) < len(prices)]
+    found = segment(costs, counts, prior, 0.5, prices).tolist()
+    assert found in tables
+    assert value(found) == pytest.approx(min(map(value, tables)))
+
+
+def test_tidying_never_merges_intervals_that_lie_apart():
+    problem = replace(generated_problem(5, False), cut_prices={1: 1.0})
+    left = problem.join([problem.leaf(1)], np.array([0, 1, 0, 1]), 2)
+    root = problem.join([left, problem.leaf(2)], np.array([0, 1, 2, 0]), 3)
+    tidy = tidied(problem, root)
+    assert tidy.children[0].table.tolist() == [0, 1, 2, 1]
+    assert np.array_equal(tidy.clusters, root.clusters)
+
+
+def test_one_column_meets_many_as_it_would_meet_each():
+    problem = generated_problem(8, True)
+    codes, weights, chosen = problem.codes, problem.weights, np.array([3, 1, 2])
+    expected = []
+    for other in chosen:
+        joint = np.zeros((SIZES[0], SIZES[other]))
+        np.add.at(joint, (codes[:, 0], codes[:, other]), weights)
+        expected.append(dependence(joint))
+    others = codes.T.astype(np.uint8, order="C")
+    found = dependences(codes[:, 0].copy(), SIZES[0], others, np.array(SIZES), chosen, weights)
+    assert found == pytest.approx(expected)
 
 
 def test_a_start_of_any_arity_keeps_its_tables_small():
