@@ -22,6 +22,7 @@ from pac_core.estimators.vocabulary import learn_ids
 from pac_core.indices import mutual_information
 from pac_core.solvers.direct import direct_rules
 from pac_core.solvers.observations import Observations
+from pac_core.solvers.tree import even_groups
 from pac_core.solvers.tree_kernels import segment, tally
 
 # In units of one over the largest loss. A finer scan moves a bound by under 0.001.
@@ -82,12 +83,7 @@ class RuleFinder:
         self.landmarks = np.random.default_rng(seed).permutation(len(y))[:N_LANDMARKS]
         groups = np.arange(len(self.loss))
         if isinstance(target, NumericTarget):
-            masses = self.observed.sum(axis=0)
-            groups = (
-                ((masses.cumsum() - masses / 2) * N_GROUPS / len(y))
-                .astype(int)
-                .clip(0, N_GROUPS - 1)
-            )
+            groups = even_groups(self.observed.sum(axis=0), N_GROUPS)
         self.group_starts = np.unique(groups, return_index=True)[1]
         self.row_groups = groups[np.round(outcomes).astype(int)]
 

@@ -20,6 +20,7 @@ from pac_core.arrays import Floats, Integers
 from pac_core.estimators.grids import cell_chances
 from pac_core.solvers.direct import contingency
 from pac_core.solvers.observations import Observations
+from pac_core.solvers.tree import mid_ranks
 from pac_core.solvers.tree_fitting import TreeSolver
 
 N_FOLDS = 3
@@ -97,6 +98,6 @@ def _additive(fitting: Observations, asked: Observations, ordered: frozenset[int
 
 def _hats(masses: Integers) -> sparse.csr_array:
     """Each bin's features: its nearness to each knot. The blank, the last bin, has its own."""
-    ranks = (masses.cumsum() - masses / 2)[:-1] / max(1, masses[:-1].sum())
+    ranks = mid_ranks(masses[:-1])
     hats = (1 - np.abs(ranks[:, None] * (N_KNOTS - 1) - np.arange(N_KNOTS))).clip(0)
     return sparse.csr_array(block_diag(hats, 1))

@@ -71,3 +71,13 @@ def cell_numbers(clusters: Sequence[Integers], sizes: Sequence[int], n_rows: int
         cells *= size
         cells += column
     return cells
+
+
+def mid_ranks(masses: Floats | Integers) -> Floats:
+    """The share of the mass that lies below the middle of each ordered bin."""
+    return (masses.cumsum() - masses / 2) / (masses.sum() or 1)
+
+
+def even_groups(masses: Floats | Integers, n_groups: int) -> Integers:
+    """Ordered bins in runs of about equal mass. A heavy bin can leave a number unused."""
+    return np.minimum(mid_ranks(masses) * n_groups, n_groups - 1).astype(int)

@@ -11,7 +11,7 @@ from scipy.special import rel_entr
 from pac_core.arrays import Floats, Integers
 from pac_core.progress import tracked
 from pac_core.solvers.settings import Settings
-from pac_core.solvers.tree import Shape
+from pac_core.solvers.tree import Shape, even_groups
 from pac_core.solvers.tree_descent import (
     MAX_CELLS,
     MAX_DEPTH,
@@ -144,8 +144,7 @@ class Builder:
         has_blank = masses[-1] > 0
         n_bins = min(EVEN_BINS, most - has_blank - table[:-1].max())
         if n_bins > 0:
-            middles = (masses.cumsum() - masses / 2)[:-1] / (masses[:-1].sum() or 1)
-            even = np.minimum(middles * n_bins, n_bins - 1).astype(int)
+            even = even_groups(masses[:-1], n_bins)
             table = np.unique(table[:-1] + even, return_inverse=True)[1]
             table = np.append(table, table[-1] + has_blank)
         return self.problem.with_table(leaf, table, int(table.max()) + 1)

@@ -2,6 +2,7 @@
 
 import math
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -89,6 +90,11 @@ def test_values_between_and_beyond_those_in_training_go_with_their_neighbours():
     assert (np.diff(benign) <= 0).all()
     assert benign[0] > 0.9
     assert benign[asked[name] >= 0.27].max() < 0.1
+
+
+def test_a_released_model_still_shows_its_even_bins():
+    model = pac_core.load(Path(__file__).parents[1] / "model_files/version_1/tree.pac")
+    assert model.table("size").index[:2].tolist() == ["0 to 1", "2 to 3"]
 
 
 def test_a_cut_lies_in_the_middle_of_a_gap():

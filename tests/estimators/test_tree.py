@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import pac_core
 from pac_core import ClusterTreeClassifier, ClusterTreeDensity, UnknownIdWarning, rank_features
 from pac_core.data.datasets import built_in_split
+from pac_core.solvers.tree_messages import Problem
 
 
 def quick(**options):
@@ -239,6 +240,20 @@ def test_a_density_on_open_columns_holds_out_and_keeps_mass_for_new_values():
     assert np.exp(logs).sum() == pytest.approx(1)
     assert model.certificate().sample_size == 50
     assert model.table("a").index[-1] == "(unseen)"
+
+
+def test_a_densitys_tallies_grow_in_step_with_its_columns(monkeypatch):
+    tallies, count = [], Problem.count
+    monkeypatch.setattr(Problem, "count", lambda *given: tallies.append(1) or count(*given))
+    each = []
+    for n_columns in 12, 96:
+        X = letters(300, range(n_columns // 2))
+        X = pd.concat([X, X], axis=1, ignore_index=True)
+        model = ClusterTreeDensity(max_iter=2, tol=1).fit(X)
+        assert -model.score(X) < 1.1 * n_columns / 2 * math.log(4)  # Every copy is found.
+        each.append(len(tallies) / n_columns)
+        tallies.clear()
+    assert each[1] < 1.5 * each[0]
 
 
 def test_a_long_chain_of_columns_stays_within_the_depth_limit(tmp_path):
