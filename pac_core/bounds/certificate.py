@@ -12,7 +12,7 @@ BINOMIAL = "exact binomial hold-out bound"
 NEW_DATA = {
     "rows": "New data are more rows from the source of the training rows, which must be "
     "independent of one another.",
-    "distinct rows": "Some training rows are copies, so new data are rows with ids that were not "
+    "distinct rows": "Some training rows look like copies, so new data are rows of ids not yet "
     "seen together, as well as more rows like the old. Apart from copies, training rows must be "
     "independent of one another.",
     "groups": "New data are new groups from the same source, each weighed equally. The groups "

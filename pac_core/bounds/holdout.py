@@ -123,7 +123,9 @@ def _betting(losses: Floats, weights: Floats, cost: float) -> float:
 
 
 def _binomial(losses: Floats, cost: float) -> float:
-    """Clopper-Pearson. A loss between 0 and 1 is the chance of an error, which is then drawn."""
-    errors = int((np.random.default_rng(0).random(len(losses)) < losses).sum())
+    """Clopper-Pearson."""
+    if not np.isin(losses, (0, 1)).all():
+        raise ValueError("A zero_one loss is 0 or the maximum; give any other loss another name.")
+    errors = int(losses.sum())
     level = math.exp(-cost) * (1 - 1e-10)
     return first_true(lambda rate: bdtr(errors, len(losses), rate) < level, 0.0, 1.0)

@@ -288,7 +288,7 @@ class IdPredictor(Certified, ABC):
                 constant = float(held.means(target.constant_losses(values)).mean())
                 evidence = HoldoutEvidence(
                     *(own, maximum, *kind, constant, assumptions + target.assumptions, held.unit),
-                    binomial=kind == ("zero_one", "mode") and held.unit != "groups",
+                    binomial=kind == ("zero_one", "mode") and held.unit not in ("groups", "pairs"),
                     gibbs_losses=drawn,
                 )
                 parts.append(evidence)

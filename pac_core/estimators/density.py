@@ -15,6 +15,7 @@ from pac_core.arrays import Floats, Integers
 from pac_core.bounds.certificate import Certificate
 from pac_core.bounds.density import DensityEvidence
 from pac_core.bounds.evidence import HoldoutEvidence
+from pac_core.columns import as_pandas
 from pac_core.estimators import density_search, holdout, inputs, repeats, smoothing
 from pac_core.estimators.density_search import Restarts, Trial
 from pac_core.estimators.events import Density
@@ -98,6 +99,7 @@ class CoClusterDensity(Density):
         Weights that are not whole numbers can be clustered, but not certified. `groups` is for
         events, as in `fit_events`; `row_certificate` covers the rows of a matrix.
         """
+        X = as_pandas(X)
         if _is_event_table(X):
             return self.fit_events(X, groups=groups)
         if groups is not None:
@@ -185,6 +187,7 @@ class CoClusterDensity(Density):
     def _new_events(self, X: Any, counts: Any) -> Events:
         if not self.from_matrix_ or counts is not None:
             return super()._new_events(X, counts)
+        X = as_pandas(X)
         if (
             isinstance(X, pd.DataFrame)
             and not X.index.equals(self.ids_[0])

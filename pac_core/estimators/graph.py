@@ -10,6 +10,7 @@ import pandas as pd
 from pac_core.arrays import Floats, Integers
 from pac_core.bounds.costs import label_cost, open_table_cost
 from pac_core.bounds.evidence import Evidence, GibbsEvidence
+from pac_core.columns import as_pandas
 from pac_core.estimators import graph_links, grids, holdout, inputs
 from pac_core.estimators.clusters import GridModel
 from pac_core.estimators.edges import MAX_PAIRS, ZEROS_PER_EDGE, Edges, read_edges
@@ -97,6 +98,7 @@ class GraphClustering(Regressor, GridModel):
         """
         self._forget()
         inputs.check_choice("certify", self.certify, self._certify_choices)
+        X = as_pandas(X)
         edges = read_edges(X, y, self.directed, self.absent, self.scale, groups)
         is_list = isinstance(X, pd.DataFrame) and X.shape[1] == 2 and len(X) != 2
         self.columns_ = X.columns.tolist() if is_list else ["source", "target"]

@@ -12,7 +12,14 @@ import pandas as pd
 
 from pac_core.arrays import Floats, Integers
 from pac_core.estimators import inputs
-from pac_core.estimators.repeats import SHORT_BURST, are_bursty, find_copies, row_keys
+from pac_core.estimators.repeats import (
+    LONGEST_BURST,
+    SHORT_BURST,
+    are_bursty,
+    find_copies,
+    row_keys,
+)
+from pac_core.estimators.vocabulary import learn_ids
 from pac_core.solvers.events import Events
 from pac_core.solvers.observations import split_positions
 
@@ -25,9 +32,6 @@ FEWEST_UNITS = 20
 
 # More held-out events than this would tighten a certificate by very little.
 MOST_EVENTS = 1_000_000
-
-# A cell of more than this many times the median count holds several bursts.
-LONGEST_BURST = 8
 
 # The share of a matrix's rows that certify new rows, and the fewest that are worth it.
 DOCUMENT_SHARE, FEWEST_DOCUMENTS = 0.05, 10
@@ -159,6 +163,17 @@ def independent_share(codes: Integers, y: np.ndarray, pairs: bool = False) -> fl
         return 1.0
     sizes = np.unique(row_keys(codes[:, copies.columns]), return_counts=True)[1]
     return len(y) / float(sizes @ sizes)
+
+
+def independent_share_of(table: pd.DataFrame, y: np.ndarray) -> float:
+    """`independent_share` of a table, which is 1 as soon as some columns tell all rows apart."""
+    columns: list[Integers] = []
+    for _, column in table.items():
+        columns.append(learn_ids(column)[0])
+        is_time_to_look = len(columns).bit_count() == 1
+        if is_time_to_look and np.diff(np.sort(row_keys(np.stack(columns, axis=1)))).all():
+            return 1.0
+    return independent_share(np.stack(columns, axis=1), y)
 
 
 def are_reserved(keys: Integers, share: float, seed: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pac_core.bounds.certificate import Certificate
 from pac_core.bounds.inversion import confidence_cost
-from pac_core.estimators import inputs
+from pac_core.estimators import holdout, inputs
 from pac_core.estimators.base import Certified
 from pac_core.estimators.single_feature import FeatureRule, RuleFinder
 from pac_core.estimators.targets import ClassTarget, NumericTarget, Target, as_numbers, is_quantity
@@ -74,8 +74,9 @@ class BoundFeatureSelector(SelectorMixin, Certified):
         table = inputs.checked_table(self, X, fitting=True)
         target, y = _target_for(inputs.as_targets(y, len(table)), self.loss)
         finder = RuleFinder(target, y, table.shape[1], seed=0)
-        rules = [finder.best(table[name]) for name in tracked(list(table), "Ranking")]
-        constant = finder.constant()
+        share = holdout.independent_share_of(table, y)
+        rules = [finder.best(table[name]).worth(share) for name in tracked(list(table), "Ranking")]
+        constant = finder.constant().worth(share)
         floor = constant.certificate(self.delta)
         certificates = [_better(rule, floor) for rule in rules]
         ranking = pd.DataFrame(

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from sklearn.utils.validation import check_is_fitted
 
 from pac_core.arrays import Floats, Integers
+from pac_core.columns import as_pandas
 from pac_core.data import roles
 from pac_core.estimators.faces import Regressor
 from pac_core.estimators.inputs import as_table, as_targets, check_count
@@ -106,6 +107,7 @@ def recommend(
     """`Recommender.recommend`, also for a density, whose score is P(item | user)."""
     _require_two_axes(model)
     n = check_count("n", n)
+    users = as_pandas(users)
     if users is not None:
         is_one_id = isinstance(users, tuple) and any(users in ids for ids in model.ids_)
         users = [users] if is_one_id or not pd.api.types.is_list_like(users) else list(users)

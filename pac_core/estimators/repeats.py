@@ -11,14 +11,18 @@ import pandas as pd
 from pac_core.arrays import Floats, Integers
 from pac_core.solvers.events import Events
 
-# Fewer distinct rows than this are a small domain, whatever their counts look like.
-FEW_CELLS = 100
+# Fewer distinct rows than this are a small domain; far fewer are, whatever their counts.
+FEW_CELLS, FEWEST_CELLS = 100, 40
 
-# So is one in which this share of all combinations occurs, or so few occur just once.
+# A table is crowded if this share of all combinations occurs, and open if that share occur once.
 CROWDED, FEW_SINGLES = 0.5, 0.05
 
-# Rows of one cell are copies if their targets agree this much more than chance, from 0 to 1.
-AGREEMENT = 0.75
+# Two columns with this many values each are ids, whose pairs can be held out at little cost.
+MANY_VALUES = 20
+
+# How much more than by chance, from 0 to 1, the targets of a cell's rows must agree to be copies:
+# with other signs of copying, as a rule, and where a join is only suspected.
+SOME_AGREEMENT, AGREEMENT, FULL_AGREEMENT = 0.5, 0.75, 0.95
 
 # Numbers agree if they differ by less than this share of the usual difference.
 TOLERANCE = 0.1
@@ -26,8 +30,11 @@ TOLERANCE = 0.1
 # Events are bursty if they fill fewer cells than would independent bursts of this size.
 # Shorter ones are as well explained by each row having its own distribution, as documents do.
 BURST, SHORT_BURST = 1.5, 1.15
-FEW_BURSTS = 1000
+MANY_CELLS = 1000
 PROBES = 20_000
+
+# A cell of more than this many times the median count holds several bursts.
+LONGEST_BURST = 8
 
 # A common factor that chance would give more often than this is taken for chance.
 COINCIDENCE = 1e-3
@@ -66,25 +73,48 @@ def find_copies(codes: Integers, y: np.ndarray, remeasured: bool = False) -> Cop
         keys = row_keys(codes[:, columns])
         if np.diff(np.sort(keys)).all():
             return None
-        cells = pd.factorize(keys)[0]
-        counts = np.bincount(cells)
-        if len(counts) < FEW_CELLS:
-            continue
-        is_sparse = np.log(len(counts) / CROWDED) < np.log(sizes[columns]).sum()
-        is_open = (counts == 1).mean() >= FEW_SINGLES
-        agreement = _agreement(cells, y)
-        if len(columns) < len(sizes):
-            if agreement > 0.95 and is_sparse and is_open:
-                return Copies(columns, _ranks(cells) == 0)
-            continue
-        if agreement >= AGREEMENT and ((is_sparse and is_open) or peak(counts)):
-            return Copies(columns, _ranks(cells) == 0)
-        rows = pd.factorize(row_keys(np.stack([cells, pd.factorize(y)[0]], axis=1)))[0]
-        if period := peak(np.bincount(rows)):
-            return Copies(columns, _ranks(rows) % period == 0)
-        if remeasured and (is_open or peak(counts)):
-            return Copies(columns, np.ones(len(y), bool))
+        repeats = _Repeats(codes[:, columns], pd.factorize(keys)[0], sizes[columns], y)
+        is_part = len(columns) < len(sizes)
+        originals = repeats.of_a_join() if is_part else repeats.originals(remeasured)
+        if originals is not None:
+            return Copies(columns, originals)
     return None
+
+
+class _Repeats:
+    """The signs of copying in rows that fall into numbered `cells`."""
+
+    def __init__(self, codes: Integers, cells: Integers, sizes: Integers, y: np.ndarray) -> None:
+        self.codes, self.cells, self.y, self.counts = codes, cells, y, np.bincount(cells)
+        n, (second, widest) = len(self.counts), np.sort(np.append(sizes, 1))[-2:]
+        self.is_sparse = np.log(n / CROWDED) < np.log(sizes).sum()
+        self.is_open = (self.counts == 1).mean() >= FEW_SINGLES
+        # Where one column is nested in another, holding out a cell would hold out a whole id.
+        self.is_wide = second >= MANY_VALUES and (n > 1.2 * widest or second > widest / 2)
+        self.is_small = n < (FEWEST_CELLS if self.is_wide and self.is_sparse else FEW_CELLS)
+
+    def of_a_join(self) -> np.ndarray | None:
+        if self.is_small or not (self.is_sparse and (self.is_open or self.is_wide)):
+            return None
+        least = AGREEMENT if self.is_wide else FULL_AGREEMENT
+        return _ranks(self.cells) == 0 if _agreement(self.cells, self.y) >= least else None
+
+    def originals(self, remeasured: bool) -> np.ndarray | None:
+        if self.is_small:
+            return None
+        agreement, is_regular = _agreement(self.cells, self.y), peak(self.counts) is not None
+        n_signs = sum(map(bool, (self.is_sparse, self.is_open, self.is_wide)))
+        if agreement >= AGREEMENT and (is_regular or n_signs >= 2):
+            return _ranks(self.cells) == 0
+        rows = pd.factorize(row_keys(np.stack([self.cells, pd.factorize(self.y)[0]], axis=1)))[0]
+        if period := peak(np.bincount(rows)):
+            return _ranks(rows) % period == 0
+        if remeasured and (self.is_open or is_regular):
+            return np.ones(len(rows), bool)
+        marginals = [np.bincount(column) for column in self.codes.T]
+        if self.is_wide and self.is_sparse and _fill_too_few(self.counts, marginals, BURST):
+            return (_ranks(self.cells) == 0) | (agreement < SOME_AGREEMENT)
+        return None
 
 
 def peak(counts: Integers | Floats) -> int | None:
@@ -111,20 +141,28 @@ def are_bursty(events: Events, size: float = BURST) -> bool:
     """Whether the cells' counts are lumpier than those of independent bursts of this size."""
     if not events.are_counts:
         return False
-    counts, axes = events.counts, range(len(events.shape))
-    widest = max(int(np.count_nonzero(events.marginal(axis))) for axis in axes)
-    if len(counts) < max(FEW_BURSTS, 2 * widest):
+    counts, marginals = events.counts, list(map(events.marginal, range(len(events.shape))))
+    if len(counts) < max(FEW_CELLS, 2 * max(int((part > 0).sum()) for part in marginals)):
         return False  # Whole cells cannot be spared.
     if peak(counts):
         return True
-    if (counts == 1).mean() < FEW_SINGLES and len(counts) < 5 * FEW_BURSTS:
+    # Few cells, of which some are very full or hardly any occur once, are a small domain.
+    has_head = counts.max() > 2 * LONGEST_BURST * np.median(counts)
+    is_closed = (counts == 1).mean() < FEW_SINGLES
+    if len(counts) < MANY_CELLS * (5 if is_closed else has_head):
         return False
-    rng, n_bursts = np.random.default_rng(0), events.total / size
-    shares = (events.marginal(axis) / events.total for axis in axes)
+    return _fill_too_few(counts, marginals, size)
+
+
+def _fill_too_few(counts: Floats, marginals: list[Floats], size: float) -> bool:
+    """Whether fewer cells occur than independent columns would fill, in bursts of this size."""
+    rng, total = np.random.default_rng(0), float(counts.sum())
+    shares = (marginal / marginal.sum() for marginal in marginals)
     log_chances = sum(np.log(rng.choice(part, PROBES, p=part)) for part in shares)
-    rates = n_bursts * np.exp(np.maximum(log_chances, -100))
+    rates = total / size * np.exp(np.maximum(log_chances, -100))
+    expected = total / size * np.mean(-np.expm1(-rates) / rates)
     # Where nearly every cell is filled, the two numbers differ only by noise.
-    return bool(len(counts) < 0.97 * n_bursts * np.mean(-np.expm1(-rates) / rates))
+    return bool(len(counts) < 0.97 * expected)
 
 
 def _agreement(cells: Integers, y: np.ndarray) -> float:

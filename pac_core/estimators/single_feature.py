@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -54,6 +54,13 @@ class FeatureRule:
     n_values: int
     mutual_information: float
     nats_saved: float
+
+    def worth(self, share: float) -> "FeatureRule":
+        """The rule on a sample that, for its copies, is worth only a share of its size."""
+        repeated = (1 - share) * self.evidence.sample_size * self.mutual_information
+        return replace(
+            self, evidence=self.evidence.worth(share), nats_saved=self.nats_saved - repeated
+        )
 
 
 @dataclass(frozen=True)

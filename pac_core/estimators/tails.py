@@ -18,7 +18,10 @@ ENOUGH = 200_000
 
 # A loss whose tail falls no faster than x^-1 has no mean; the rest is for the estimate's error.
 LEAST_TAIL_INDEX = 1.25
-FEWEST_IN_TAIL = 10
+FEWEST_IN_TAIL, USUAL_IN_TAIL = 4, 10
+
+# The share of all the loss that the three largest targets then have.
+HEAVY = 0.4
 
 
 @dataclass(frozen=True)
@@ -67,10 +70,12 @@ def has_heavy_tail(y: Floats, power: int) -> bool:
     """Whether errors to this power have, by Hill's estimate, more of a tail than a sample shows."""
     distances = np.abs(y - np.median(y[:: len(y) // ENOUGH + 1]))
     distances = distances[distances > 0]
-    k = round(math.sqrt(len(distances)))
+    k = max(round(math.sqrt(len(distances))), min(len(distances) // 3, USUAL_IN_TAIL))
     if k < FEWEST_IN_TAIL:
         return False
-    top = np.partition(distances, -k - 1)[-k - 1 :]
+    top = np.sort(np.partition(distances, -k - 1)[-k - 1 :]) / distances.max()
     if len(np.unique(top)) < k / 2:  # Ties at the top are a ceiling, or a code such as 999.
         return False
-    return bool(power * np.log(top[1:] / top[0]).mean() * LEAST_TAIL_INDEX > 1)
+    # The estimate runs high on a mild skew, so the largest errors must also weigh a lot.
+    weight = (top[-3:] ** power).sum() / ((distances / distances.max()) ** power).sum()
+    return bool(power * np.log(top[1:] / top[0]).mean() * LEAST_TAIL_INDEX > 1 and weight > HEAVY)

@@ -21,7 +21,7 @@ from pac_core.estimators.sample import Sample
 from pac_core.estimators.training import SELECTION_DELTA, Trainer, base_settings, warn_if_unfinished
 from pac_core.estimators.tree_guide import guiding_chances
 from pac_core.estimators.tree_nodes import TreeModel
-from pac_core.estimators.vocabulary import UNKNOWN, flag_unknown
+from pac_core.estimators.vocabulary import UNKNOWN, extend_ids, flag_unknown
 from pac_core.solvers.direct import contingency
 from pac_core.solvers.observations import Observations
 from pac_core.solvers.search import Solver
@@ -133,6 +133,11 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         self.cell_counts_ = contingency(data.outcomes, cells, data.n_outcomes, n_cells)
         if not sample.split.held:
             return self._evidence(fit.tree, data, ordered, seed)
+        sizes = [0] * len(kinds)
+        for axis in set(range(len(kinds))) - set(ordered):
+            self.ids_[axis] = extend_ids(self.ids_[axis], sample.ids[axis])
+            sizes[axis] = len(self.ids_[axis])
+        self.tree_ = tree_columns.with_more_values(self.tree_, sizes)
         return self._score_held_out(
             sample.split.held, sample.y, lambda held: [self._look_up(sample.table.iloc[held])]
         )

@@ -116,6 +116,16 @@ def with_intervals(
     return tree, binnings, ids
 
 
+def with_more_values(node: Node, sizes: Sequence[int]) -> Node:
+    """Give each leaf's further values, up to its column's size, the cluster for unseen ones."""
+    if node.column is None:
+        return replace(
+            node, children=tuple(with_more_values(part, sizes) for part in node.children)
+        )
+    more = (0, max(0, sizes[node.column] + 1 - len(node.table)))
+    return replace(node, table=np.pad(node.table, more, "edge"), counts=np.pad(node.counts, more))
+
+
 def bin_edges(binning: Binning | Intervals, bins: pd.Index) -> pd.Index:
     """Each bin as text, in the column's own units."""
     kind: columns.Kind = "time" if binning.kind == "time" else "number"

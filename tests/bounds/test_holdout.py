@@ -22,7 +22,8 @@ def test_zero_one_losses_get_clopper_pearson(k, n):
 
 def test_the_kind_of_loss_chooses_the_bound_and_not_the_values():
     assert "betting" in holdout_certificate(errors(3, 150), 1).method
-    assert 0.3 < holdout_certificate(np.full(900, 0.3), 1, loss="zero_one").bound < 0.37
+    with pytest.raises(ValueError, match="another name"):
+        holdout_certificate([0.6] * 100, 1, loss="zero_one")
 
 
 @pytest.mark.parametrize("loss", ["zero_one", "given"])

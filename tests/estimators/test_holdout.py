@@ -29,6 +29,7 @@ COPIED = {
     "twice": pd.concat([TRAIN, TRAIN]),
     "overlapping": pd.concat([TRAIN, TRAIN[:2500]]),
     "joined": TRAIN.loc[TRAIN.index.repeat(1 + TRAIN["item"].str[4:].astype(int) % 5)],
+    "joined with tags": TRAIN.loc[TRAIN.index.repeat(3 + TRAIN.index * 7 % 17)],
     "thirty times": TRAIN.loc[TRAIN.index.repeat(30)],
 }
 
@@ -46,6 +47,24 @@ def test_copies_neither_fool_the_certificate_nor_harm_the_fit(make, name):
     assert loss < model.certificate(0.01).bound < loss + 0.1
     assert "copies" in model.certificate().headline
     assert model.n_samples_ == len(COPIED[name])
+
+
+@pytest.mark.parametrize(
+    ("shape", "n_rows", "changed"), [(150, 90, 0), (150, 800, 0), (150, 2000, 0.25), (40, 1200, 0)]
+)
+def test_irregular_copies_of_pure_noise_are_not_certified_as_learnt(shape, n_rows, changed):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(shape, size=(n_rows, 2)), rng.integers(1, 6, n_rows)
+    rows = np.repeat(np.arange(n_rows), rng.geometric(0.3, n_rows))
+    y = np.where(rng.random(len(rows)) < changed, (y[rows] + 1).clip(1, 5), y[rows])
+    assert CoClusterRegressor().fit(X[rows], y).certificate().bound > 1.2
+
+
+def test_copies_do_not_make_an_id_look_like_a_feature():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"id": np.arange(400).astype(str), "x": rng.integers(3, size=400)})
+    rows, y = np.repeat(np.arange(400), 5), rng.integers(2, size=400)
+    assert pac_core.rank_features(table.iloc[rows], y[rows]).bound.min() > 0.5
 
 
 def test_copies_do_not_enlarge_the_sample_of_the_thesis_bound():
@@ -94,6 +113,13 @@ def test_every_id_has_a_cluster_and_can_be_recommended(make):
     assert model.clusters("item").index.tolist() == list(range(300))
     assert model.known(X).all(axis=None)
     assert set(model.recommend(0, n=300)["item"]) == set(range(300)) - {0, 150}
+
+
+def test_a_tree_knows_values_that_only_held_out_rows_have():
+    X = pd.DataFrame({"kind": ["a", "b"] * 150 + [f"rare{i}" for i in range(60)]})
+    model = ClusterTreeClassifier(n_rounds=1).fit(X, X.kind == "a")
+    assert model.known(X).all(axis=None)
+    assert (len(model.table("kind")), model.score(X, X.kind == "a")) == (63, 1)
 
 
 def test_every_value_of_a_density_has_a_cluster():
