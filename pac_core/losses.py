@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import log_softmax
 
 from pac_core.arrays import Floats
 
@@ -17,8 +18,8 @@ NAMED_LOSSES: dict[str, Callable[[Floats], Floats]] = {
 # The nearer a loss is to quadratic, the finer the predictions that it tells apart.
 STEPS_FOR_EACH_POWER = 16
 
-# The odds that a cell can be given, as multiples of the overall odds.
-ODDS_RATIOS = np.exp([-6.5, *np.linspace(-4, 4, 15), 6.5])
+# How a cell's odds of a usual rise above the lowest level can differ from the overall odds.
+LOG_ODDS_RATIOS = np.array([-6.5, *np.linspace(-4, 4, 15), 6.5])
 
 
 def loss_matrix(loss: str | ArrayLike, levels: ArrayLike) -> Floats:
@@ -48,10 +49,11 @@ def graded_loss(levels: Floats, power: float) -> Floats:
     return np.abs(levels[:, None] - np.interp(places, np.arange(k), levels)) ** power
 
 
-def graded_log_loss(rate: float) -> Floats:
-    """The log loss of two outcomes, with columns for chances of the second around its `rate`.
+def graded_log_loss(levels: Floats, frequencies: Floats) -> Floats:
+    """The log loss, with a column for each of some tilts of `frequencies` towards higher levels.
 
     Unlike a squared error, it tells a rare outcome from a very rare one.
     """
-    odds = rate / (1 - rate) * ODDS_RATIOS
-    return np.log1p([odds, 1 / odds])
+    rises = (levels - levels[0]) / np.average(levels[1:] - levels[0], weights=frequencies[1:])
+    scores = np.log(frequencies + 1e-12)[:, None] + np.outer(rises, LOG_ODDS_RATIOS)
+    return -log_softmax(scores, axis=0)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import normalized_mutual_info_score
 
-from pac_core import CoClusterDensity, CoClusterRegressor, GraphClustering
+from pac_core import CoClusterDensity, CoClusterEnsemble, CoClusterRegressor, GraphClustering
 from pac_core.cli.main import main
 from pac_core.data.datasets import built_in_split, load
 from pac_core.experiments import completion, density_fits
@@ -46,11 +46,39 @@ def test_the_thesis_reproduces(splits, size):
     )
 
 
+def test_the_default_is_accurate_and_its_certificate_near(splits):
+    loss, _, bound = fitted(splits)
+    assert loss <= 0.70
+    assert loss < bound <= 0.725
+
+
+def test_copied_rows_cost_little_and_stay_certified(splits):
+    (X, y), test = splits[1].frame(splits[1].train), splits[1].frame(splits[1].test)
+    rows = np.arange(len(y)).repeat(1 + X[:, 1] % 4)
+    clean, model = (CoClusterEnsemble().fit(X[part], y[part]) for part in (slice(None), rows))
+    loss = model.expected_loss(*test)
+    assert loss < min(clean.expected_loss(*test) + 0.015, model.certificate().bound)
+
+
+def test_outliers_among_real_ratings_cost_little(splits):
+    (X, y), test = splits[1].frame(splits[1].train), splits[1].frame(splits[1].test)
+    spoilt = np.where(np.arange(len(y)) % 100 == 0, 999, y)
+    clean, model = (CoClusterRegressor().fit(X, values) for values in (y, spoilt))
+    assert model.expected_loss(*test) < clean.expected_loss(*test) + 0.02
+
+
+def test_a_split_by_time_is_caught_and_a_shuffled_one_is_not(data_folder):
+    ratings = pd.read_csv(data_folder / "ml-latest-small/ratings.csv").sort_values("timestamp")
+    for rows, is_drift in [(ratings, True), (ratings.sample(frac=1, random_state=0), False)]:
+        old, new = ((part.iloc[:, :2], part.rating) for part in (rows[:80_000], rows[80_000:]))
+        check = CoClusterRegressor().fit(*old).check(*new)
+        assert (check.breached, check.unknown_share > 0.85) == (is_drift, is_drift)
+
+
 def test_the_complete_model(splits):
-    assert fitted(splits)[0] <= 0.72
-    assert fitted(splits, beta="bound")[2] <= 0.86
-    assert fitted(splits, certify="holdout")[2] <= 0.76
-    _, gibbs, bound = fitted(splits, n_clusters=283)
+    assert fitted(splits, certify="sample")[0] <= 0.72
+    assert fitted(splits, certify="sample", beta="bound")[2] <= 0.86
+    _, gibbs, bound = fitted(splits, certify="sample", n_clusters=283)
     assert gibbs <= 0.715
     assert bound < 1
 
@@ -87,7 +115,9 @@ def test_uci_splits(data_folder, name, rows, features, labels):
 def test_classic3(data_folder):
     corpus = load("classic3", data_folder / "classic3")
     train, test = (part.matrix() for part in density_fits.events_of(corpus.matrix).split(0.2, 1))
-    assert -CoClusterDensity().fit(train).score(test) <= 14.75
+    model = CoClusterDensity().fit(train)
+    assert -model.score(test) < model.certificate().bound <= 14.9
+    assert (model.certificate().beats_constant, model.row_certificate().beats_constant) == (1, 1)
     for seed in range(5):
         labels = CoClusterDensity((3, None), random_state=seed).fit(corpus.matrix).row_labels_
         assert normalized_mutual_info_score(corpus.classes, labels) >= 0.955
@@ -98,9 +128,15 @@ def test_planetlab(data_folder):
         load("planetlab", data_folder / "planetlab").matrix, 0.8, 1, symmetric=True
     )
     pairs = np.argwhere(~np.isnan(completion.hide(rest, 1 / 8, 1, symmetric=True)[1]))
-    model = GraphClustering(certify="holdout", holdout_fraction=0.1).fit(train)
+    model = GraphClustering().fit(train)
     assert model.expected_loss(pairs, rest[*pairs.T]) <= 0.004
     assert model.certificate().bound < np.nanvar(rest) / 2
+
+
+def test_email_beats_a_constant(data_folder):
+    edges = np.loadtxt(data_folder / "email-eu-core/email-Eu-core.txt", dtype=int)
+    certificate = GraphClustering().fit(edges).certificate()
+    assert certificate.bound < 0.85 * certificate.constant_loss
 
 
 def test_the_report_names_typical_films(data_folder, tmp_path):

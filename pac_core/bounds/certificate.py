@@ -21,7 +21,7 @@ NEW_DATA = {
     "independent of one another; the measurements of one pair need not be.",
     "events": "New data are more events from the source of the training events, which must be "
     "independent of one another; in a matrix, they fall in its own rows.",
-    "bursts": "The events come in bursts, so new data are new bursts from the same source, as "
+    "bursts": "The events may come in bursts, so new data are new bursts from the same source, as "
     "well as more events like the old. The bursts must be independent of one another.",
     "documents": "New data are whole new rows of counts, such as documents, each weighed equally. "
     "The rows must be independent of one another; events within a row need not be.",

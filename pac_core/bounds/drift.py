@@ -23,7 +23,7 @@ class Check:
     ----------
     loss, bound
         The mean loss on these data, and the certificate's limit on its expectation, which is
-        infinite if the model has none.
+        infinite if none covers them.
     unknown_share
         The share of the rows that have an id which the model does not know.
     breached
@@ -40,7 +40,7 @@ class Check:
         """What the loss says of the certificate, in words."""
         unknown = f"{self.unknown_share:.1%} of the rows have an unknown id."
         if math.isinf(self.bound):
-            return f"The model has no bound to check that against. {unknown}"
+            return f"No bound covers such data, so there is nothing to check. {unknown}"
         certificate = f"the certificate of {round_up(self.bound)}"
         if self.breached:
             return (

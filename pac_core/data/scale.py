@@ -62,12 +62,12 @@ class Scale:
         return cls(levels, (1 + 64 * len(levels)) * math.log(2) + count_cost(len(levels)))
 
     def or_own_values(self, targets: Floats) -> "Scale":
-        """This scale if it holds every target, and otherwise their own values if those are few."""
-        few = (
-            len(pd.unique(targets[:1000])) <= FEW_VALUES
-            and len(values := np.unique(targets)) <= FEW_VALUES
-        )
-        return self.spelt_out(values) if few and not self._holds(values) else self
+        """The targets' own values if they are two, or few and off this scale; otherwise this."""
+        if len(pd.unique(targets[:1000])) > FEW_VALUES:
+            return self
+        values = np.sort(pd.unique(targets))
+        is_better = len(values) == 2 or (len(values) <= FEW_VALUES and not self._holds(values))
+        return self.spelt_out(values) if is_better else self
 
     def positions(self, targets: Floats) -> Floats:
         """Where each target lies, from 0 at the first level; those outside go to the ends."""

@@ -28,6 +28,10 @@ MAX_INDICATORS = 500
 # The chance that any of an axis's attributes is kept when none has to do with the target.
 FALSE_SIGNAL = 0.01
 
+# A table with this many more ids than the sample is taken to have been drawn up without it.
+UNSAMPLED_SHARE = 0.5
+LISTED = "Which ids have attributes must not depend on which are in the sample."
+
 
 @dataclass(frozen=True)
 class Attributes:
@@ -69,9 +73,13 @@ class Attributes:
                 result.sides.append(Side(own, axis, float(weight) * LOG_LOSS))
         return result
 
-    @property
-    def axes(self) -> list[int]:
-        return [side.axis for side in self.sides]
+    def axes_from_the_sample(self, sample: Sample) -> list[int]:
+        """Those whose table may list an id only because it was sampled, as it has few others."""
+        return [
+            side.axis
+            for side in self.sides
+            if len(self.ids[side.axis]) < (1 + UNSAMPLED_SHARE) * len(sample.ids[side.axis])
+        ]
 
     def placed(self, grid: Grid, hard: bool) -> Grid:
         """The grid with the row for unseen ids, which the other ids have, moved by (6.8)."""

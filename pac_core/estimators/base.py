@@ -176,7 +176,9 @@ class IdPredictor(Certified, ABC):
         """
         codes = self._codes(X, flag=False)
         losses, unknown = self._losses(codes, y), self._has_unknown(codes)
-        return self._checked(losses, unknown, np.ones(len(codes)), groups, delta)
+        # Copies of a row are no further evidence of drift.
+        share = holdout.independent_share(codes + 1, losses)
+        return self._checked(losses, unknown, np.full(len(codes), share), groups, delta)
 
     def fit_matrix(self, matrix: Any) -> Self:
         """Fit to a matrix's entries: those that are not NaN, or a sparse matrix's stored ones.

@@ -66,10 +66,11 @@ class GridModel(IdPredictor):
         if not self.calibrated_:
             return target.fitting_loss
         frequencies = data.outcome_frequencies()
-        if len(frequencies) == 2 and frequencies.all():
-            graded = graded_log_loss(frequencies[1])
+        is_absolute = target.loss_name == "absolute"
+        is_sparse = len(frequencies) == 2 or (frequencies[0] > 0.5 and not is_absolute)
+        if is_sparse and frequencies[0] and frequencies[1:].any():
+            graded = graded_log_loss(target.positions, frequencies)
         else:
-            is_absolute = target.loss_name == "absolute"
             graded = graded_loss(target.positions, ABSOLUTE_POWER if is_absolute else 2)
         # Beta keeps its units if the best constant loses as much under either.
         own = target.fitting_loss

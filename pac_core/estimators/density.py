@@ -116,7 +116,8 @@ class CoClusterDensity(Density):
         self.columns_, self.open_, self.from_matrix_ = ["row", "column"], [False, False], True
         self.n_fitted_ = list(events.shape)
         if len(documents := self._fit_codes(events, is_matrix=True)):
-            self.row_evidence_ = self._score_documents(events.matrix()[documents])
+            distinct = np.unique(repeats.first_copies(events)[documents])
+            self.row_evidence_ = self._score_documents(events.matrix()[distinct])
         self.rated_ = occurring_pairs(self.ids_, events.codes[events.counts > 0])
         return self
 

@@ -133,8 +133,10 @@ class Density(Certified, ABC):
             fitting, held = holdout.split_event_groups(listed, groups, self.holdout_fraction, seed)
             fitting = fitting.with_counts(fitting.counts / repeats.common_factor(fitting))
         elif holdout.holds_out(certify, events.total) and events.are_counts and events.total > 1:
-            documents = holdout.held_documents(events, seed) if is_matrix else documents
-            fitting, held = holdout.split_events(events, self.holdout_fraction, seed, documents)
+            if is_matrix:
+                fitting, held, documents = holdout.split_matrix(events, self.holdout_fraction, seed)
+            else:
+                fitting, held = holdout.split_events(events, self.holdout_fraction, seed, documents)
         if held and not is_matrix:
             fitting, held = self._without_held_values(fitting, held)
         # In a table as small as an example typed by hand, the factor is all that shows a pattern.

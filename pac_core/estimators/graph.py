@@ -1,5 +1,6 @@
 """Graphs and other pairwise data: `GraphClustering`."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -9,6 +10,7 @@ import pandas as pd
 
 from pac_core.arrays import Floats, Integers
 from pac_core.bounds.costs import label_cost, open_table_cost
+from pac_core.bounds.drift import Check
 from pac_core.bounds.evidence import Evidence, GibbsEvidence
 from pac_core.columns import as_pandas
 from pac_core.estimators import graph_links, grids, holdout, inputs
@@ -112,6 +114,12 @@ class GraphClustering(Regressor, GridModel):
 
     def fit_matrix(self, matrix: Any) -> Self:
         return self.fit(matrix if not isinstance(matrix, np.ndarray) else matrix.astype(float))
+
+    def check(self, X: Any, y: Any, *, groups: Any = None, delta: float = 0.05) -> Check:
+        """As for `CoClusterRegressor`. If unlisted pairs are zeros, X needs its share of those."""
+        check = super().check(X, y, groups=groups, delta=delta)
+        has_only_edges = self.absent_ == "zero" and 0 in self.target_.levels and np.all(y)
+        return replace(check, bound=math.inf, breached=False) if has_only_edges else check
 
     def fit_predict(self, X: Any, y: Any = None) -> Integers:
         return self.fit(X, y).labels_

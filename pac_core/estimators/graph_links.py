@@ -13,7 +13,7 @@ from pac_core.solvers.descent import Fit
 from pac_core.solvers.model import Grid, cell_counts
 from pac_core.solvers.observations import Observations
 
-# The links' clusters are kept unless they predict the weights worse by this share of their variance.
+# The links' clusters may predict the weights worse by this share of their variance.
 TOLERANCE = 0.03
 
 # A list with more of all the pairs than this says little by which it has.

@@ -12,7 +12,7 @@ import pandas as pd
 from pac_core.arrays import Floats, Integers
 from pac_core.bounds.evidence import Evidence, GibbsEvidence
 from pac_core.estimators import grids, inputs
-from pac_core.estimators.attributes import Attributes
+from pac_core.estimators.attributes import LISTED, Attributes
 from pac_core.estimators.clusters import GridModel
 from pac_core.estimators.sample import Sample
 from pac_core.estimators.training import Trainer, base_settings, selection_bound, warn_if_unfinished
@@ -103,14 +103,17 @@ class CoCluster(GridModel):
             self.grid_ = grids.with_unseen_rows(grid)
             return sample_evidence(grid, data, self.cell_counts_)
 
+        axes = described.axes_from_the_sample(sample)
+
         def codings(rows: Integers) -> list[Integers]:
-            # The attributes may list an id only because it was sampled, and a new one lack them.
-            codes, axes = sample.codes[rows], described.axes
+            # A new id may lack the attributes that a held-out one has, so both ways are scored.
+            codes = sample.codes[rows]
             options = product(*([False, True] if i in axes else [False] for i in range(len(sizes))))
             is_new = np.stack(list(map(np.take, places, codes.T)), axis=1) == UNKNOWN
             return [np.where(is_new & bare, UNKNOWN, codes) for bare in options]
 
-        return self._score_held_out(sample.split.held, sample.y, codings)
+        notes = (LISTED,) * (len(axes) < len(described.sides))
+        return self._score_held_out(sample.split.held, sample.y, codings, notes)
 
     def _fraction(self) -> float | None:
         is_usual = self.certify == "learned_prior" and self.holdout_fraction is None

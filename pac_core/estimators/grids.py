@@ -107,9 +107,9 @@ def cell_rates(counts: Floats, far: np.ndarray | None) -> Floats:
     So a single rare outcome, or a few that lie `far` out, cannot move a cell's mean by much.
     """
     overall = _overall(counts)
-    prior = np.full(overall.shape, USUAL_PRIOR)
+    prior = np.full(counts.shape, USUAL_PRIOR)
     if far is not None:
-        prior[far] = FAR_PRIOR
+        prior[far] = np.where(counts[far] < 2 * FAR_PRIOR, FAR_PRIOR, USUAL_PRIOR)
     rates = overall * (counts + prior) / (overall * counts.sum(axis=0) + prior)
     return rates / rates.sum(axis=0)
 

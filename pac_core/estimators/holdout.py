@@ -11,12 +11,14 @@ import numpy as np
 import pandas as pd
 
 from pac_core.arrays import Floats, Integers
+from pac_core.columns import as_pandas
 from pac_core.estimators import inputs
 from pac_core.estimators.repeats import (
     LONGEST_BURST,
     SHORT_BURST,
     are_bursty,
     find_copies,
+    first_copies,
     row_keys,
 )
 from pac_core.estimators.vocabulary import learn_ids
@@ -97,7 +99,13 @@ def held_share(fraction: float | None, n_units: float) -> float:
 
 
 def group_numbers(groups: Any, n_rows: int) -> Integers:
-    values = groups if isinstance(groups, pd.Series) else pd.Series(np.asarray(groups, object))
+    if isinstance(groups, str):
+        raise ValueError(f"groups needs a value for each row, such as X[{groups!r}], not a name.")
+    values = as_pandas(groups)
+    if not isinstance(values, pd.Series | pd.DataFrame):
+        values = pd.DataFrame(values) if isinstance(values, np.ndarray) else pd.Series(list(values))
+    if isinstance(values, pd.DataFrame):
+        values = values.groupby(list(values.columns), sort=False).ngroup()
     if len(values) != n_rows:
         raise ValueError(f"There are {n_rows} rows but {len(values)} groups; give one for each.")
     numbers = pd.factorize(values)[0]
@@ -130,6 +138,7 @@ def split_rows(
     # Whatever its size, a unit is then wholly out of the fit with the chance `unit_share`.
     chances = unit_share + (1 - unit_share) * (-min(1, share / (1 - share))) ** left
     is_held = (_stream(seed).random(len(left)) < chances) | (left == 0)
+    is_held[units[rest[copies.popular]]] = False
     fitting = rest[copies.originals & ~is_held[units[rest]]]
     if len(fitting) == 0 or not is_held.any():
         raise ValueError("holdout_fraction leaves no distinct rows to fit, or none to score.")
@@ -208,6 +217,27 @@ def split_events(
     return rest, samples
 
 
+def split_matrix(
+    events: Events, fraction: float | None, seed: int
+) -> tuple[Events, list[HeldEvents], Integers]:
+    """`split_events`, and some whole rows which the fit of the columns may not see.
+
+    A row and its copies have the same events set aside, which are scored once.
+    """
+    origins = first_copies(events)
+    copies = np.flatnonzero(origins != np.arange(len(origins)))
+    distinct = events.without_rows(copies) if len(copies) else events
+    rows, documents = np.flatnonzero(distinct.marginal(0)), np.arange(0)
+    if DOCUMENT_SHARE * len(rows) >= FEWEST_DOCUMENTS:
+        share = min(DOCUMENT_SHARE, held_share(None, len(rows)) / 2)
+        documents = rows[split_positions(len(rows), share, inputs.holdout_seed(seed) + 2**42)[1]]
+    rest, held = split_events(distinct, fraction, seed, documents)
+    if len(copies):
+        entries = rest.matrix()[origins].tocoo()
+        rest = Events(np.stack(entries.coords, axis=1), entries.data, events.shape).compacted()
+    return rest, held, np.flatnonzero(np.isin(origins, documents))
+
+
 def split_event_groups(
     events: Events, groups: Integers, fraction: float | None, seed: int
 ) -> tuple[Events, list[HeldEvents]]:
@@ -235,15 +265,6 @@ def split_bursts(events: Events, share: float, usual: float, seed: int) -> tuple
     each = counts // n_bursts
     bursts = Events(events.codes.repeat(taken, axis=0), each.repeat(taken) * 1.0, events.shape)
     return events.with_counts((counts - each * taken) * 1.0), bursts
-
-
-def held_documents(events: Events, seed: int) -> Integers:
-    """Some of a matrix's rows that are not empty, which the fit of its columns may not see."""
-    rows = np.flatnonzero(events.marginal(0))
-    if DOCUMENT_SHARE * len(rows) < FEWEST_DOCUMENTS:
-        return rows[:0]
-    share = min(DOCUMENT_SHARE, held_share(None, len(rows)) / 2)
-    return rows[split_positions(len(rows), share, inputs.holdout_seed(seed) + 2**42)[1]]
 
 
 def _units(unit: str, rows: Integers, numbers: Integers) -> Held:

@@ -4,6 +4,7 @@ No test can be sure, so `holdout` uses the answer only to add a second bound to 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,9 @@ MANY_VALUES = 20
 # with other signs of copying, as a rule, and where a join is only suspected.
 SOME_AGREEMENT, AGREEMENT, FULL_AGREEMENT = 0.5, 0.75, 0.95
 
+# A cell that expects fewer rows than this seldom gets two by chance.
+RARE_RATE = 0.2
+
 # Numbers agree if they differ by less than this share of the usual difference.
 TOLERANCE = 0.1
 
@@ -36,16 +40,22 @@ PROBES = 20_000
 # A cell of more than this many times the median count holds several bursts.
 LONGEST_BURST = 8
 
+LONG_ROW = 5
+
 # A common factor that chance would give more often than this is taken for chance.
 COINCIDENCE = 1e-3
 
 
 @dataclass(frozen=True)
 class Copies:
-    """The `columns` whose values together name a unit, and the rows that are no mere copy."""
+    """The `columns` whose values together name a unit, and the rows that are no mere copy.
+
+    The rows that are `popular` recur because their ids are common, and stay in the fit.
+    """
 
     columns: list[int]
     originals: np.ndarray
+    popular: np.ndarray
 
 
 def row_keys(codes: Integers) -> Integers:
@@ -77,7 +87,8 @@ def find_copies(codes: Integers, y: np.ndarray, remeasured: bool = False) -> Cop
         is_part = len(columns) < len(sizes)
         originals = repeats.of_a_join() if is_part else repeats.originals(remeasured)
         if originals is not None:
-            return Copies(columns, originals)
+            popular = repeats.are_popular()[repeats.cells]
+            return Copies(columns, originals | popular, popular)
     return None
 
 
@@ -93,26 +104,51 @@ class _Repeats:
         self.is_wide = second >= MANY_VALUES and (n > 1.2 * widest or second > widest / 2)
         self.is_small = n < (FEWEST_CELLS if self.is_wide and self.is_sparse else FEW_CELLS)
 
+    @cached_property
+    def marginals(self) -> list[Floats]:
+        return [np.bincount(column) for column in self.codes.T]
+
+    @cached_property
+    def rates(self) -> Floats:
+        """The rows that each cell would get on average, were the columns independent."""
+        n, rows = len(self.cells), np.empty(len(self.counts), np.int64)
+        rows[self.cells] = np.arange(n)
+        parts = zip(self.marginals, self.codes[rows].T, strict=True)
+        return n * np.exp(np.maximum(sum(np.log(part[code] / n) for part, code in parts), -100))
+
+    def are_popular(self) -> np.ndarray:
+        is_full = self.counts > LONGEST_BURST * np.median(self.counts)
+        return np.asarray(is_full & (self.rates > self.counts / LONGEST_BURST))
+
+    def exceed_chance(self) -> bool:
+        """Whether cells repeat more than the popularity of their values explains."""
+        rare = self.rates < RARE_RATE
+        expected = float((1 - self.rates[rare] / np.expm1(self.rates[rare])).sum())
+        surplus = np.count_nonzero(self.counts[rare] > 1) - expected
+        return bool(surplus > expected / 2 + 4 * expected**0.5) or _fill_too_few(
+            self.counts, self.marginals, SHORT_BURST
+        )
+
     def of_a_join(self) -> np.ndarray | None:
         if self.is_small or not (self.is_sparse and (self.is_open or self.is_wide)):
             return None
         least = AGREEMENT if self.is_wide else FULL_AGREEMENT
-        return _ranks(self.cells) == 0 if _agreement(self.cells, self.y) >= least else None
+        is_join = _agreement(self.cells, self.y) >= least and self.exceed_chance()
+        return _ranks(self.cells) == 0 if is_join else None
 
     def originals(self, remeasured: bool) -> np.ndarray | None:
         if self.is_small:
             return None
         agreement, is_regular = _agreement(self.cells, self.y), peak(self.counts) is not None
         n_signs = sum(map(bool, (self.is_sparse, self.is_open, self.is_wide)))
-        if agreement >= AGREEMENT and (is_regular or n_signs >= 2):
+        if agreement >= AGREEMENT and (is_regular or (n_signs >= 2 and self.exceed_chance())):
             return _ranks(self.cells) == 0
         rows = pd.factorize(row_keys(np.stack([self.cells, pd.factorize(self.y)[0]], axis=1)))[0]
         if period := peak(np.bincount(rows)):
             return _ranks(rows) % period == 0
         if remeasured and (self.is_open or is_regular):
             return np.ones(len(rows), bool)
-        marginals = [np.bincount(column) for column in self.codes.T]
-        if self.is_wide and self.is_sparse and _fill_too_few(self.counts, marginals, BURST):
+        if self.is_wide and _fill_too_few(self.counts, self.marginals, BURST):
             return (_ranks(self.cells) == 0) | (agreement < SOME_AGREEMENT)
         return None
 
@@ -129,6 +165,17 @@ def peak(counts: Integers | Floats) -> int | None:
     most = ((np.sqrt(before) + 1.5) * (np.sqrt(after) + 1.5)) ** 2
     peaks = (values > 1) & (least > most)
     return int(values[peaks][frequencies[peaks].argmax()]) if peaks.any() else None
+
+
+def first_copies(events: Events) -> Integers:
+    """For each row of a matrix, the first one that it copies, or else itself."""
+    rows, matrix = np.arange(events.shape[0]), events.matrix()
+    is_long = np.diff(matrix.indptr) >= LONG_ROW  # Short rows are often equal by chance.
+    prints = matrix[is_long] @ np.random.default_rng(0).random(events.shape[1])
+    _, firsts, copies = np.unique(prints, return_index=True, return_inverse=True)
+    if len(firsts) >= FEWEST_CELLS and events.shape[1] >= FEWEST_CELLS:
+        rows[is_long] = rows[is_long][firsts][copies]
+    return rows
 
 
 def common_factor(events: Events) -> int:

@@ -72,7 +72,10 @@ class NumericTarget:
         scale, compressed, far = Scale.covering(values, fine), None, None
         if held_out and not fine:
             scale = scale.or_own_values(values)
-        if not bulk.holds(np.array([values.min(), values.max()]), FAR).all():
+        if (
+            len(scale.levels) > 2
+            and not bulk.holds(np.array([values.min(), values.max()]), FAR).all()
+        ):
             is_near = bulk.holds(values)
             near = Scale.covering(values[is_near], fine).levels
             scale = Scale.spelt_out(np.union1d(near, bulk.far_levels(values[~is_near])))

@@ -45,7 +45,12 @@ def look_up(ids: pd.Index, values: Any) -> Integers:
 def extend_ids(ids: pd.Index, values: Any) -> pd.Index:
     """`ids`, followed by the values that it lacks."""
     distinct = learn_ids(values)[1]
-    return ids.append(distinct[look_up(ids, distinct) == UNKNOWN])
+    new = distinct[look_up(ids, distinct) == UNKNOWN]
+    if ids.dtype != object and new.dtype != object:
+        return ids.append(new)
+    # Left to infer a type, pandas would round long whole numbers beside a gap.
+    joined = pd.Index([*ids, *new], dtype=object, name=ids.name, tupleize_cols=False)
+    return joined if joined.hasnans else joined.infer_objects()
 
 
 def heaviest_ids(clusters: pd.Series, weights: Floats, n: int) -> dict[int, list[Any]]:

@@ -14,14 +14,13 @@ from pac_core.arrays import Floats, Integers
 from pac_core.bounds.evidence import HoldoutEvidence
 from pac_core.data.scale import Scale
 from pac_core.data.split import Split
+from pac_core.estimators.holdout import held_share
 from pac_core.estimators.inputs import holdout_seed
 from pac_core.estimators.targets import NumericTarget
 from pac_core.experiments.timing import peak_megabytes, timed
 from pac_core.files import naming_damage
 from pac_core.solvers.observations import Observations
 
-# With the seed 0, these are the rows that `CoClusterEnsemble` holds out by default.
-HOLDOUT_FRACTION = 0.05
 VALIDATION_FRACTION = 0.1
 WARM_UP_ROWS = 300
 
@@ -41,7 +40,7 @@ class Method:
 def tuning(data: Split, split: int, side: str, method: str) -> Iterator[dict[str, Any]]:
     """Each setting's errors on a share of the rows that `trial` fits to."""
     chosen = _look_up(side, method)
-    fitting = data.train.split(HOLDOUT_FRACTION, holdout_seed(0))[0]
+    fitting = _set_aside(data.train)[0]
     fitting, checking = fitting.split(VALIDATION_FRACTION, seed=1)
     candidates = [
         dict(zip(chosen.grid, values, strict=True)) for values in product(*chosen.grid.values())
@@ -61,7 +60,7 @@ def trial(
     with naming_damage(str(tuned)):
         settings = best_settings(archive.read(tuned, {})) if tuned else {}
     fit = partial(chosen.fit, levels=data.levels, **settings)
-    fitting, held = data.train.split(HOLDOUT_FRACTION, holdout_seed(0))
+    fitting, held = _set_aside(data.train)
     fit(fitting.take(np.arange(min(WARM_UP_ROWS, len(fitting)))))  # Import and compile untimed.
     predict, seconds = timed(partial(fit, fitting))
     median = _target(data.levels, "absolute", "median")
@@ -79,6 +78,11 @@ def trial(
         "seconds": seconds,
         "memory_mb": peak_megabytes(),
     }
+
+
+def _set_aside(train: Observations) -> tuple[Observations, Observations]:
+    """The rows that our estimators fit and hold out by default."""
+    return train.split(held_share(None, len(train)), holdout_seed(0))
 
 
 def best_settings(rows: list[dict[str, Any]]) -> dict[str, Any]:

@@ -35,6 +35,20 @@ def test_a_few_bad_rows_are_chance(model):
     assert (check.loss > check.bound, check.breached) == (True, False)
 
 
+def test_copies_of_a_row_are_no_more_evidence(model):
+    new = X[NEW].drop_duplicates()[:150]
+    y = model.predict(new) + np.where(np.arange(150) % 2, 2.4 * model.certificate().bound, 0)
+    rows = np.arange(150).repeat(20)
+    check = model.check(new.iloc[rows], y[rows])
+    assert (check.loss > check.bound, check.breached) == (True, False)
+
+
+def test_a_graphs_edges_alone_are_not_its_pairs():
+    edges = np.argwhere(generated.network().matrix)
+    check = GraphClustering().fit(edges).check(edges, np.ones(len(edges)))
+    assert (check.bound, check.breached) == (np.inf, False)
+
+
 def test_a_density_is_checked_too():
     model, new = CoClusterDensity(3).fit(generated.words().matrix), generated.words(seed=1).matrix
     assert model.check(new).loss == pytest.approx(-model.score(new))

@@ -60,6 +60,13 @@ def test_irregular_copies_of_pure_noise_are_not_certified_as_learnt(shape, n_row
     assert CoClusterRegressor().fit(X[rows], y).certificate().bound > 1.2
 
 
+def test_popular_ids_of_a_lookup_table_are_no_copies():
+    rng = np.random.default_rng(0)
+    X, table = rng.zipf(1.5, (40_000, 2)).clip(0, 300), rng.integers(2, size=(301, 301))
+    model = CoClusterClassifier().fit(X[:20_000], table[*X[:20_000].T])
+    assert model.expected_loss(X[20_000:], table[*X[20_000:].T]) < model.certificate().bound < 0.15
+
+
 def test_copies_do_not_make_an_id_look_like_a_feature():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"id": np.arange(400).astype(str), "x": rng.integers(3, size=400)})
@@ -163,6 +170,8 @@ def test_every_estimator_takes_groups(model):
         ("auto", [1] * 40, "there is 1"),
         ("auto", [1, 2], "40 rows but 2 groups"),
         ("auto", [1, None] * 20, "Row 1 of groups"),
+        ("auto", "user", "not a name"),
+        ("auto", pd.DataFrame({"a": [1] * 40, "b": 2}), "there is 1"),
         ("sample", [1, 2] * 20, "independent rows"),
     ],
 )
@@ -180,6 +189,16 @@ def test_attributes_of_just_the_samples_users_do_not_leak(certify):
     listed = pd.DataFrame(index=pd.unique(users[:4000])).assign(kind=lambda t: t.index % 2)
     model = CoClusterRegressor(certify=certify).fit(X[:4000], y[:4000], {"user": listed})
     assert model.expected_loss(X[4000:], y[4000:]) < model.certificate().bound
+
+
+def test_attributes_of_every_user_are_certified_tightly():
+    rng = np.random.default_rng(0)
+    X = rng.integers((5000, 20), size=(20_000, 2))
+    y = np.clip(2 + 2 * (X[:, 0] % 2) + rng.integers(-1, 2, 20_000), 1, 5)
+    listed = pd.DataFrame({"kind": np.arange(5000) % 2})
+    model = CoClusterRegressor().fit(X[:3000], y[:3000], {0: listed})
+    assert model.expected_loss(X[3000:], y[3000:]) < model.certificate().bound < 0.95
+    assert "attributes" in model.certificate().headline
 
 
 @pytest.mark.parametrize(("share", "noise"), [(0.5, 0), (1, 0.01), (1, 0.7)])
@@ -217,7 +236,7 @@ def test_bursts_do_not_pass_for_independent_events(mean):
     )
     loss = -model.score(np.ones((120, 120)))
     assert loss < model.certificate().bound < loss + 0.5
-    assert "come in bursts" in model.certificate().headline
+    assert "may come in bursts" in model.certificate().headline
 
 
 def test_short_bursts_get_their_own_bound_in_the_headline():
@@ -237,6 +256,14 @@ def test_new_documents_are_certified_and_every_old_one_is_placed():
     assert np.exp(model.score_rows(np.eye(300))).sum() == pytest.approx(1)
     every = np.indices((900, 300)).reshape(2, -1).T
     assert np.exp(model.score_events(every)).sum() == pytest.approx(1)
+
+
+def test_copied_documents_are_held_out_together():
+    old, new = (generated.words(300, 300, 9000, seed).matrix for seed in (0, 1))
+    rows = np.arange(300).repeat(5)
+    model = CoClusterDensity().fit(old[rows])
+    assert -model.score_rows(new).mean() < model.row_certificate().bound
+    assert -model.score(new[rows]) < model.certificate().bound
 
 
 def test_a_density_is_set_beside_independence():

@@ -44,8 +44,8 @@ def test_settings_are_chosen_and_fitted_without_the_held_out_rows(split, tmp_pat
     row = run(split, "fixed", tmp_path)
     assert row["settings"] == "stars=3"
     assert row["mae"] == pytest.approx(abs(split.frame(split.test)[1] - 3).mean())
-    assert (len(split.train), len(row["evidence"].losses)) == (2400, 120)
-    assert (sizes[0], sizes[-1]) == (2052, 2280)
+    assert (len(split.train), len(row["evidence"].losses)) == (2400, 480)
+    assert (sizes[0], sizes[-1]) == (1728, 1920)
 
 
 def test_the_protocol_scores_the_model_that_a_user_gets(split, tmp_path):

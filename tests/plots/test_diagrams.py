@@ -27,14 +27,14 @@ def labels(figure):
 
 def test_a_classifiers_edges_show_their_information():
     a, b, c = X.to_numpy().T
-    model = ClusterTreeClassifier(shape=((0, 1), "7")).fit(X, (a & b) ^ c)
+    model = ClusterTreeClassifier(shape=((0, 1), "7"), certify="sample").fit(X, (a & b) ^ c)
     shown = labels(tree_figure(model, "A $ title"))
     assert {r"\$a^\$ (2)", "7 (2)", "class"} < set(shown)
     assert (shown.count("0.69"), shown.count("0.56")) == (3, 1)
 
 
 def test_a_density_shows_that_independent_columns_carry_nothing():
-    assert labels(tree_figure(ClusterTreeDensity().fit(X))).count("0.00") == 4
+    assert labels(tree_figure(ClusterTreeDensity(certify="sample").fit(X))).count("0.00") == 4
 
 
 def test_a_tree_without_columns_can_be_drawn():
