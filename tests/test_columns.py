@@ -166,3 +166,12 @@ def test_ids_in_another_type_that_holds_them_are_known():
     asked = X.astype({"id": "float32", "day": "datetime64[ns]"})
     assert np.array_equal(model.predict(asked), model.predict(X))
     assert model.known(asked).all(axis=None)
+
+
+@LIBRARIES
+def test_densities_and_graphs_take_other_libraries_tables(table):
+    pairs = {"from": [f"n{i % 9}" for i in range(90)], "to": [f"n{i % 10}" for i in range(90)]}
+    for make in pac_core.CoClusterDensity, pac_core.GraphClustering:
+        theirs, ours = (make().fit(kind(pairs)) for kind in (table, pd.DataFrame))
+        assert theirs.columns_ == ["from", "to"]
+        assert theirs.clusters(0).equals(ours.clusters(0))

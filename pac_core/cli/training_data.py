@@ -11,6 +11,7 @@ import pandas as pd
 
 from pac_core.cli import loading
 from pac_core.cli.terminal import note
+from pac_core.columns import kind_of
 from pac_core.data.roles import users_and_items
 from pac_core.data.table_file import TOTAL, InputError, TableFile
 from pac_core.data.values import as_text, parse_numbers
@@ -218,9 +219,7 @@ def _has_row_names(file: TableFile, first: str, options: SimpleNamespace) -> boo
 
 
 def _counts_rows(file: TableFile, name: str) -> bool:
-    return file.is_serial(name) and np.ptp(as_text(file.cells[name]).astype(float)) < len(
-        file.cells
-    )
+    return file.is_serial(name) and kind_of(file.quantities(name)) == "id"
 
 
 def _is_measurement(file: TableFile, name: str) -> bool:

@@ -189,14 +189,16 @@ def are_bursty(events: Events, size: float = BURST) -> bool:
     if not events.are_counts:
         return False
     counts, marginals = events.counts, list(map(events.marginal, range(len(events.shape))))
-    if len(counts) < max(FEW_CELLS, 2 * max(int((part > 0).sum()) for part in marginals)):
+    sizes = [int(np.count_nonzero(marginal)) for marginal in marginals]
+    if len(counts) < max(FEW_CELLS, 2 * max(sizes)):
         return False  # Whole cells cannot be spared.
     if peak(counts):
         return True
-    # Few cells, of which some are very full or hardly any occur once, are a small domain.
+    # Few cells are a small domain if hardly any occur once, some are very full, or they crowd it.
     has_head = counts.max() > 2 * LONGEST_BURST * np.median(counts)
+    is_crowded = np.log(2 * len(counts) / CROWDED) > np.log(sizes).sum()
     is_closed = (counts == 1).mean() < FEW_SINGLES
-    if len(counts) < MANY_CELLS * (5 if is_closed else has_head):
+    if len(counts) < MANY_CELLS * (5 if is_closed else has_head or is_crowded):
         return False
     return _fill_too_few(counts, marginals, size)
 
