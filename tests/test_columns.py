@@ -12,7 +12,9 @@ from pac_core import (
     ClusterTreeClassifier,
     ClusterTreeDensity,
     CoClusterClassifier,
+    CoClusterDensity,
     CoClusterRegressor,
+    GraphClustering,
     load,
     rank_features,
 )
@@ -171,7 +173,7 @@ def test_ids_in_another_type_that_holds_them_are_known():
 @LIBRARIES
 def test_densities_and_graphs_take_other_libraries_tables(table):
     pairs = {"from": [f"n{i % 9}" for i in range(90)], "to": [f"n{i % 10}" for i in range(90)]}
-    for make in pac_core.CoClusterDensity, pac_core.GraphClustering:
+    for make in CoClusterDensity, GraphClustering:
         theirs, ours = (make().fit(kind(pairs)) for kind in (table, pd.DataFrame))
         assert theirs.columns_ == ["from", "to"]
         assert theirs.clusters(0).equals(ours.clusters(0))
