@@ -24,8 +24,37 @@ guarantees:
   loss: absolute
 
 validity:
-  worlds: [planted-blocks, pure-noise, heavy-tailed-ids, tiny-sample, many-unseen, three-way]
-  samples: 100
+  worlds:
+    - planted-blocks
+    - pure-noise
+    - heavy-tailed-ids
+    - tiny-sample
+    - many-unseen
+    - three-way
+    - learnt-by-heart
+    - few-flips-each
+    - many-cells
+    - independent-events
+    - contrary-posterior
+    - coin-flips
+    - normal-targets
+    - visits
+    - documents
+    - rows-twice
+    - joined-rows
+    - overlapping-exports
+    - attributes-of-the-sample
+    - half-mirrored
+    - noisily-mirrored
+    - counts-times-100
+    - bursts
+    - lognormal-targets
+    - rare-clicks
+    - long-tailed-categories
+    - unobserved-edges
+    - drift
+    - honest-repeats
+  samples: 20
   delta: 0.05
 
 ring:

@@ -15,8 +15,8 @@ guarantees:
   betas: [0.125, 1]
 
 validity:
-  worlds: [pure-noise]
-  samples: 2
+  worlds: [learnt-by-heart]
+  samples: 3
 
 ring:
   components: [2, 4, 8]
