@@ -131,7 +131,7 @@ def density(estimator: Any, *twins: Twin, domain: str = "declared") -> Check:
     def check(world: World, rng: np.random.Generator, delta: float) -> Outcomes:
         model, X = clone(estimator), world.sample(rng)[0]
         if domain == "matrix":
-            model.fit(sparse.coo_array((np.ones(len(X)), X.to_numpy().T), world.ids.nunique()))
+            model.fit(_matrix(X, world))
         elif domain == "declared":
             model.fit_events(X.astype(world.ids.astype("category").dtypes))
         else:
@@ -141,6 +141,20 @@ def density(estimator: Any, *twins: Twin, domain: str = "declared") -> Check:
         except ValueError:  # It refuses a value that can occur, which so has probability zero.
             risk = math.inf
         return _against(risk, model, twins, delta)
+
+    return check
+
+
+def cells_of_density(estimator: Any, *twins: Twin) -> Check:
+    """The term of a density's bound that pays for the tables, without the slack of the others."""
+
+    def check(world: World, rng: np.random.Generator, delta: float) -> Outcomes:
+        model = clone(estimator).fit(_matrix(world.sample(rng)[0], world))
+        ((root, *_),) = model.evidence_.members
+        model.evidence_ = replace(model.evidence_, members=((root,),))
+        rows, columns = model.row_labels_[world.ids.id0], model.column_labels_[world.ids.id1]
+        losses = -np.log(model.cell_table().to_numpy()[rows, columns])
+        return _against(world.mean(losses[:, None]), model, twins, delta)
 
     return check
 
@@ -225,6 +239,10 @@ def tight(check: Check, maximum: float, n_held: int) -> Check:
         }
 
     return reverse
+
+
+def _matrix(events: pd.DataFrame, world: World) -> sparse.coo_array:
+    return sparse.coo_array((np.ones(len(events)), events.to_numpy().T), world.ids.nunique())
 
 
 def _certificates(

@@ -127,6 +127,7 @@ COPIES = {
     "ensemble": _on_pairs(predictor(_ensemble)),
     "classifier": predictor(CoClusterClassifier()),
     "tree": _on_text(predictor(_tree())),
+    "tree, overfitted": _on_text(predictor(_tree(beta=50, guide=False))),
 }
 
 MIRRORS = {
@@ -134,8 +135,9 @@ MIRRORS = {
     "graph, overfitted": _graph(_weighted(10, beta=4), twins.SINGLE_ROWS),
 }
 
-_sparse_ratings = partial(blocks, (100, 100), 1000, 0.5)
+_sparse_ratings = partial(noise, (150, 150), 1000, STARS)
 _sparse_events = partial(noise, (120, 120), 2500, [0])
+_greedy_density = CoClusterDensity(24, beta=np.inf, n_init=1, smoothing="bound", certify="sample")
 _quick = partial(CoClusterRegressor, 1, beta=1)
 
 PLANS = {
@@ -160,14 +162,12 @@ PLANS = {
         {"regressor, sample": predictor(_sample_stars(10, beta=8), twins.UNPAID_LABELS)},
     ),
     "independent-events": Plan(
-        partial(noise, (3000, 12), 9000, [0]),
+        partial(noise, (3000, 24), 12_000, [0]),
         {
-            "density, sample": density(
-                CoClusterDensity(12, beta=np.inf, n_init=1, smoothing="bound", certify="sample"),
-                twins.UNPAID_TABLES,
-            ),
+            "density, sample": density(_greedy_density, twins.UNPAID_TABLES),
+            "density, sample, cells": checks.cells_of_density(_greedy_density, twins.HALVED_COSTS),
             "tree density, sample": density(
-                ClusterTreeDensity(12, beta=50, certify="sample"), twins.UNPAID_TABLES
+                ClusterTreeDensity(8, beta=50, certify="sample"), twins.UNPAID_TABLES
             ),
         },
     ),
@@ -222,7 +222,8 @@ PLANS = {
     ),
     # Ordinary files that are not independent draws on a known scale.
     "rows-twice": Plan(lambda: _sparse_ratings().exported(worlds.repeated(2)), COPIES),
-    "joined-rows": Plan(lambda: worlds.with_genres(_sparse_ratings()), COPIES),
+    # Here a twentieth of the pairs also recur by chance.
+    "joined-rows": Plan(lambda: worlds.with_genres(noise((100, 100), 1000, STARS)), COPIES),
     "overlapping-exports": Plan(
         lambda: _sparse_ratings().exported(worlds.overlapping(0.6)), COPIES
     ),
