@@ -109,7 +109,7 @@ def printed(estimator: Any) -> Check:
 
 
 def ranking(*twins: Twin) -> Check:
-    """No rule on a feature beats its Bayes error, and on even noise every rule has just that."""
+    """No rule on a feature beats its Bayes error, and on fair coins every rule has just that."""
 
     def check(world: World, rng: np.random.Generator, delta: float) -> Outcomes:
         model = BoundFeatureSelector(delta=delta).fit(*world.sample(rng))

@@ -118,7 +118,8 @@ BY_HEART = {
     "regressor, learned prior": predictor(
         _stars((2, 1), beta=8, certify="learned_prior", holdout_fraction=0.8), twins.UNPAID_CHANGE
     ),
-    "feature ranking": _on_text(checks.ranking(twins.UNPAID_RULE)),
+    # The ranking drops a feature that tells nothing, so this one tells something.
+    "feature ranking": on(worlds.with_regulars, _on_text(checks.ranking(twins.UNPAID_RULE))),
 }
 
 COPIES = {
@@ -223,7 +224,11 @@ PLANS = {
     # Ordinary files that are not independent draws on a known scale.
     "rows-twice": Plan(lambda: _sparse_ratings().exported(worlds.repeated(2)), COPIES),
     # Here a twentieth of the pairs also recur by chance.
-    "joined-rows": Plan(lambda: worlds.with_genres(noise((100, 100), 1000, STARS)), COPIES),
+    "joined-rows": Plan(
+        lambda: worlds.with_genres(noise((100, 100), 1000, STARS)),
+        COPIES
+        | {"regressor, overfitted": predictor(_stars((20, 20, 1), beta=8), twins.SINGLE_ROWS)},
+    ),
     "overlapping-exports": Plan(
         lambda: _sparse_ratings().exported(worlds.overlapping(0.6)), COPIES
     ),

@@ -106,6 +106,13 @@ def documents(n_documents: int, n_words: int, length: int, size: int) -> World:
     return World(pd.DataFrame(counts), np.full((n_documents, 1), 1 / n_documents), size, STARS[:1])
 
 
+def with_regulars(world: World) -> World:
+    """Half the draws go to the first two rows of ids, each of which has a target of its own."""
+    chances = world.chances / 2
+    chances[[0, 1], [0, -1]] += 0.25
+    return replace(world, chances=chances)
+
+
 def with_genres(world: World) -> World:
     """The export is joined with a table that gives each item from one to three genres."""
     n_genres = 1 + world.ids.id1.to_numpy() % 3

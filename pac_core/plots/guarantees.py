@@ -70,11 +70,14 @@ def violations(table: pd.DataFrame, delta: float) -> Figure:
     if broken:
         lists["Twins broken on purpose: all should be caught"] = broken
     heights = [len(lines) + 1 for lines in lists.values()]
-    figure, grid = panels(len(lists), 1, 1.6 + 0.135 * sum(heights), height_ratios=heights)
+    figure, grid = panels(len(lists), 1, 1.8 + 0.135 * sum(heights), height_ratios=heights)
     for axes, (title, lines) in zip(grid, lists.items(), strict=True):
         _failure_rates(axes, lines, delta)
         axes.set_title(title, loc="right", fontweight="bold")
-    figure.suptitle("Generated worlds, where the true risk is known")
+    figure.suptitle(
+        "Generated worlds, where the true risk is known\n"
+        "A share of samples counts as above δ only if a binomial test rules out chance"
+    )
     legend_below(figure, grid, columns=3)
     return figure
 
