@@ -107,9 +107,9 @@ def documents(n_documents: int, n_words: int, length: int, size: int) -> World:
 
 
 def with_regulars(world: World) -> World:
-    """Half the draws go to the first two rows of ids, each of which has a target of its own."""
-    chances = world.chances / 2
-    chances[[0, 1], [0, -1]] += 0.25
+    """A tenth of the draws go to the first two rows of ids, each with a target of its own."""
+    chances = 0.9 * world.chances
+    chances[[0, 1], [0, -1]] += 0.05
     return replace(world, chances=chances)
 
 

@@ -12,8 +12,11 @@ from pac_core.experiments.validity_twins import REAL
 # The fewest samples with which the binomial test can reject.
 SAMPLES = 3
 
+# These are slow, have no twins, and repeat the checks of four other worlds.
+LEFT_TO_THE_EXPERIMENT = {"planted-blocks", "heavy-tailed-ids"}
 
-@pytest.mark.parametrize("world", validity_fits.PLANS)
+
+@pytest.mark.parametrize("world", sorted(validity_fits.PLANS.keys() - LEFT_TO_THE_EXPERIMENT))
 def test_real_certificates_hold_and_every_twin_is_caught(world):
     rows = pd.DataFrame(validity_fits.trial(None, 1, world, SAMPLES, delta=0.05))
     table = validity.verdicts(rows, 0.05)
