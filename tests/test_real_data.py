@@ -117,6 +117,7 @@ def test_classic3(data_folder):
     train, test = (part.matrix() for part in density_fits.events_of(corpus.matrix).split(0.2, 1))
     model = CoClusterDensity().fit(train)
     assert -model.score(test) < model.certificate().bound <= 14.9
+    assert "on new bursts is at most 15." in model.certificate().headline
     assert (model.certificate().beats_constant, model.row_certificate().beats_constant) == (1, 1)
     for seed in range(5):
         labels = CoClusterDensity((3, None), random_state=seed).fit(corpus.matrix).row_labels_

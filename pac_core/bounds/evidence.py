@@ -8,6 +8,8 @@ from pac_core.bounds.certificate import Certificate, round_up
 from pac_core.bounds.gibbs import gibbs_certificate
 from pac_core.bounds.holdout import holdout_certificate
 
+NEAR = 0.04
+
 
 @dataclass(frozen=True)
 class GibbsEvidence:
@@ -82,7 +84,7 @@ class WorstEvidence:
     """The largest of several bounds, which holds wherever any one of them does.
 
     So delta is not shared out: only the bound whose assumptions are true has to hold. With
-    `aside`, the first bound stands, and the largest is stated beside it.
+    `aside`, the first bound stands if the largest is near it, and that is stated beside it.
     """
 
     parts: tuple[HoldoutEvidence, ...]
@@ -91,7 +93,7 @@ class WorstEvidence:
     def certificate(self, delta: float = 0.05, gibbs: bool = False) -> Certificate:
         certificates = [part.certificate(delta, gibbs) for part in self.parts]
         worst = max(certificates, key=lambda certificate: certificate.bound)
-        if self.aside:
+        if self.aside and worst.bound <= (1 + NEAR) * certificates[0].bound:
             return certificates[0].assuming(
                 f"If a cell's repeats are bursts instead, the loss on new {self.parts[-1].unit} "
                 f"is at most {round_up(worst.bound)}."

@@ -239,10 +239,9 @@ def test_bursts_do_not_pass_for_independent_events(mean):
     assert "may come in bursts" in model.certificate().headline
 
 
-def test_short_bursts_get_their_own_bound_in_the_headline():
-    model = CoClusterDensity().fit(counts_of(4000, np.random.default_rng(1).geometric(0.75, 4000)))
-    stated = float(model.certificate().headline.split("at most ")[-1].rstrip("."))
-    assert stated > -model.score(np.ones((120, 120)))
+def test_short_bursts_are_covered_if_they_matter():
+    model = CoClusterDensity().fit(counts_of(2000, np.random.default_rng(1).geometric(0.72, 2000)))
+    assert -model.score(np.ones((120, 120))) < model.certificate().bound
 
 
 def test_new_documents_are_certified_and_every_old_one_is_placed():

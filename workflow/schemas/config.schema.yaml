@@ -77,7 +77,13 @@ properties:
     properties:
       worlds:
         $ref: "#/$defs/names"
-        items: {enum: [planted-blocks, pure-noise, heavy-tailed-ids, tiny-sample, many-unseen, three-way]}
+        items:
+          enum: [planted-blocks, pure-noise, heavy-tailed-ids, tiny-sample, many-unseen, three-way,
+            learnt-by-heart, few-flips-each, many-cells, independent-events, contrary-posterior,
+            coin-flips, normal-targets, visits, documents, rows-twice, joined-rows,
+            overlapping-exports, attributes-of-the-sample, half-mirrored, noisily-mirrored,
+            counts-times-100, bursts, lognormal-targets, rare-clicks, long-tailed-categories,
+            unobserved-edges, drift, honest-repeats]
       samples: {$ref: "#/$defs/count"}
       delta: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
   ring:
