@@ -1,6 +1,7 @@
 """Looking inside a fitted grid, under the user's own ids."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from pac_core.arrays import Floats, Integers
 from pac_core.estimators.base import IdPredictor
 from pac_core.estimators.grids import cell_chances, cell_rates
+from pac_core.estimators.inputs import as_targets
 from pac_core.estimators.targets import BEST_PREDICTORS, NumericTarget
 from pac_core.losses import graded_log_loss, graded_loss
 from pac_core.solvers.descent import Fit
@@ -18,6 +20,9 @@ from pac_core.solvers.observations import Observations, values_at
 # The absolute loss is blind to any difference that leaves a cell's median where it was, so a fit
 # that predicts from frequencies clusters by this power of the error.
 ABSOLUTE_POWER = 1.5
+
+# Rows are decided in parts, so that memory never grows as the rows times the classes.
+MOST_CHANCES = 2**22
 
 
 class GridModel(IdPredictor):
@@ -105,12 +110,25 @@ class GridModel(IdPredictor):
                 means = fit.grid.means(data.codes, target.positions)
                 return float(target.measure(truths - means).mean())
             target = replace(target, scale=replace(target.scale, levels=target.positions))
-        return float(target.losses(data.outcomes, fit.grid.distribution(data.codes)).mean())
+        losses = [
+            target.losses(data.outcomes[rows], fit.grid.distribution(data.codes[rows]))
+            for rows in self._parts(len(data))
+        ]
+        return float(np.concatenate(losses).mean())
+
+    def _parts(self, n_rows: int) -> list[slice]:
+        step = MOST_CHANCES // len(self.target_.levels)
+        return [slice(first, first + step) for first in range(0, max(n_rows, 1), step)]
+
+    def _losses(self, codes: Integers, y: Any, gibbs: bool = False) -> Floats:
+        y, losses = self._checked_targets(as_targets(y, len(codes))), super()._losses
+        return np.concatenate([losses(codes[rows], y[rows], gibbs) for rows in self._parts(len(y))])
 
     def _predictions(self, codes: Integers) -> np.ndarray:
         if self.target_.predictor == "mean":
             return self._predictor().means(codes, self.target_.levels)
-        return super()._predictions(codes)
+        predictions = super()._predictions
+        return np.concatenate([predictions(codes[rows]) for rows in self._parts(len(codes))])
 
     def _distribution(self, codes: Integers) -> Floats:
         return self.grid_.distribution(codes)
