@@ -87,8 +87,7 @@ def transfer_factor(predictor: str, loss: Floats, convex: bool = False) -> float
 
 def _loss_histogram(confusion: Floats, loss: Floats) -> tuple[Floats, Floats]:
     """The distinct losses, and how often each occurred. Near-equal ones take the largest."""
-    rounded = np.round(loss.ravel() / (loss.max() or 1), 10)
-    groups = np.unique(rounded, return_inverse=True)[1]
-    values = np.zeros(groups.max() + 1)
-    np.maximum.at(values, groups, loss.ravel())
-    return values, np.bincount(groups, confusion.ravel())
+    distinct = np.unique(loss).astype(float)
+    rounded = np.round(distinct / (loss.max() or 1), 10)
+    values = distinct[np.diff(rounded, append=np.inf) > 0]
+    return values, np.bincount(np.searchsorted(values, loss.ravel()), confusion.ravel())

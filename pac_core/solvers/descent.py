@@ -14,7 +14,7 @@ import numpy as np
 from pac_core.arrays import Floats, Integers
 from pac_core.solvers import merging
 from pac_core.solvers.grouping import occupied
-from pac_core.solvers.labels import best_labels, facing, paid_labels, unfacing, weigh
+from pac_core.solvers.labels import best_labels, facing, paid_labels, unfacing, weigh, weigher
 from pac_core.solvers.model import Grid, cell_counts
 from pac_core.solvers.observations import Observations
 from pac_core.solvers.settings import Settings, iterate
@@ -99,7 +99,8 @@ class _Descent:
         sides: Sequence[Side],
     ) -> None:
         self.data, self.settings, self.prior, self.sides = data, settings, prior, sides
-        self.loss = (settings.beta * settings.loss).astype(np.float32)
+        loss = (settings.beta * settings.loss).astype(np.float32)
+        self.outcome_costs, self.label_costs = weigher(loss), weigher(loss.T)
         self.tables: list[Floats] = [table.astype(np.float32, order="C") for table in start.tables]
         self.masses = list(map(merging.column_sums, self.tables))
         self.labels = start.labels
@@ -108,7 +109,7 @@ class _Descent:
         prices = []
         for axis in range(len(self.tables)):
             counts, price = self._update_table(axis, merges)
-            labelling = self._update_labels(axis, weigh(self.loss.T, counts))
+            labelling = self._update_labels(axis, self.label_costs(counts))
             prices.append(price)
         self.counts = counts.reshape(-1, *self.labels.shape[1:])
         return labelling + math.fsum(prices), sum(self.labels.shape[1:])
@@ -130,7 +131,7 @@ class _Descent:
         )
         anyway = sum((side.penalties(table) for side in sides), prior)
         counts, self.masses[axis], entropy = update_table(
-            self.data, axis, self.tables, weigh(self.loss, labels), anyway, self.settings.hard
+            self.data, axis, self.tables, self.outcome_costs(labels), anyway, self.settings.hard
         )
         cells = [counts, *(side.costs(table) for side in sides)]
         if self.prior is None:
@@ -144,7 +145,7 @@ class _Descent:
         """Drop empty clusters and, if `merges`, merge those not worth keeping; price the rest."""
         self._regroup(axis, occupied(self.masses[axis]), cells)
         if merges and len(self.masses[axis]) > 1:
-            costs = [weigh(self.loss.T, cells[0]), *cells[1:]]
+            costs = [self.label_costs(cells[0]), *cells[1:]]
             groups = merging.worthwhile_pairs(self.tables[axis], self.masses[axis], costs)
             if self._regroup(axis, groups, cells):
                 entropy = merging.entropy(self.tables[axis])

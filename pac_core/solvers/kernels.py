@@ -126,6 +126,18 @@ def list_supports(table: Floats, columns: Integers, sizes: Integers) -> None:
 
 
 @compiled
+def assign_rows(table: Floats, prior_penalties: Floats, hard: bool, masses: Floats) -> float:
+    """`assign` each row, add it to `masses`, and return the total entropy."""
+    bits, entropy = table.view(np.int32), 0.0
+    for x in range(len(table)):
+        prior = prior_penalties[min(x, len(prior_penalties) - 1)]
+        entropy += assign(table[x], bits[x], prior, hard)
+        for c in range(len(masses)):
+            masses[c] += table[x, c]
+    return entropy
+
+
+@compiled
 def update_rows(
     starts: Integers,
     partners: Integers,
@@ -155,7 +167,7 @@ def update_rows(
     transposed_counts = np.zeros((n_clusters, n_cells), np.float32)
     batch_counts = np.empty_like(counts)
     columns, amounts = np.empty(n_cells, np.uint32), np.empty(n_cells, np.float32)
-    bits, entropy = table.view(np.int32), 0.0
+    entropy = 0.0
     for first in range(0, len(table), batch_rows):
         rows = table[first : first + batch_rows]
         evidence = batch_evidence[: len(rows)]
@@ -173,11 +185,8 @@ def update_rows(
             np.dot(evidence, cell_penalties, rows)
         else:
             sparse_product(rows, evidence, cell_penalties, columns, amounts)
-        for x in range(first, first + len(rows)):
-            prior = prior_penalties[min(x, len(prior_penalties) - 1)]
-            entropy += assign(table[x], bits[x], prior, hard)
-            for c in range(n_clusters):
-                masses[c] += table[x, c]
+        priors = prior_penalties[min(first, len(prior_penalties) - 1) :]
+        entropy += assign_rows(rows, priors, hard, masses)
 
         # The same product, in whichever way skips the most zeros.
         assigned = count_nonzeros(rows.ravel()) / rows.size

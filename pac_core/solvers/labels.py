@@ -3,12 +3,18 @@
 Arrays are indexed [outcome, joint cluster of the other axes, cluster of the axis being updated].
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from pac_core.arrays import Floats
 
 # Small enough to settle only ties.
 TIE_WEIGHT = 1e-9
+
+# Up to this many, a product with the whole loss matrix is as quick as any short cut.
+FEW_OUTCOMES = 64
 
 
 def facing(cells: Floats, axis: int) -> Floats:
@@ -25,6 +31,14 @@ def unfacing(cells: Floats, axis: int, n_clusters: tuple[int, ...]) -> Floats:
 def weigh(loss: Floats, cells: Floats) -> Floats:
     """`loss` applied along the first axis of `cells`."""
     return (loss @ cells.reshape(len(cells), -1)).reshape(-1, *cells.shape[1:])
+
+
+def weigher(loss: Floats) -> Callable[[Floats], Floats]:
+    """`weigh` with this loss; in time linear in the outcomes, if all mistakes cost the same."""
+    k, cost = len(loss), loss[0, -1]
+    if k <= FEW_OUTCOMES or not np.array_equal(loss, cost * ~np.eye(k, dtype=bool)):
+        return partial(weigh, loss)
+    return lambda cells: np.subtract(cells.sum(axis=0), cells, order="C") * cost
 
 
 def best_labels(costs: Floats) -> tuple[Floats, float]:

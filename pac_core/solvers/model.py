@@ -8,7 +8,7 @@ import numpy as np
 from pac_core.arrays import Floats, Integers
 from pac_core.solvers.grouping import stable_order
 from pac_core.solvers.observations import Block, Observations
-from pac_core.solvers.threads import in_batches, in_threads
+from pac_core.solvers.threads import BATCH_ELEMENTS, in_batches, in_threads
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,9 @@ class Grid:
             result[rows] = partial
 
         if len(codes):
-            in_batches(fill, len(codes), max(by_first_axis.shape))
+            # Each batch reads all the cells, so it may as well take as much memory as they do.
+            width = min(max(by_first_axis.shape), BATCH_ELEMENTS // len(by_first_axis))
+            in_batches(fill, len(codes), width)
         return result
 
     def confusion(self, counts: Floats) -> Floats:
@@ -83,9 +85,7 @@ def cell_counts(data: Observations, tables: Sequence[Floats]) -> Floats:
     first, *others = (table.shape[1] for table in tables)
 
     def count(block: Block) -> Floats:
-        weights, partners = data.partners(0, block, tables)
-        rows = tables[0][block.values]
-        return rows.T @ (weights @ partners).reshape(len(rows), -1)
+        return tables[0][block.values].T @ data.evidence(0, block, tables)
 
     counts = np.asarray(sum(in_threads(count, data.blocks(0))), float)
     return data.for_every_outcome(np.moveaxis(counts.reshape(first, -1, *others), 0, 1))

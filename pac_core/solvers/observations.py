@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array, eye_array
 
 from pac_core.arrays import Floats, Integers
@@ -21,6 +22,11 @@ MAX_BLOCKS = 32
 # Each (value, outcome) is about as much work as this many observations.
 ROW_WORK = 32
 
+# Rows are packed if there are more outcomes than any scale or graph has, and under this share of
+# the (value, outcome) pairs occur.
+MANY_OUTCOMES = 80
+PACKED_SHARE = 0.25
+
 TENSOR_ROWS = 2**10
 JOINT_ELEMENTS = 2**18
 
@@ -29,10 +35,12 @@ class Block(NamedTuple):
     """A range of one axis's values, with a row of `weights` for each (value, outcome that occurs).
 
     A column is a value of the other axis, or without exactly two axes an observation.
+    A packed block keeps only the rows that are not empty, and lists their numbers in `rows`.
     """
 
     values: slice
     weights: csr_array
+    rows: Integers | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,6 +153,19 @@ class Observations:
             evidence[rows] += csr_array(runs) @ joint
         return eye_array(len(evidence), dtype=dtype, format="csr"), evidence
 
+    def evidence(self, axis: int, block: Block, tables: Sequence[Floats]) -> Floats | csr_array:
+        """The product of `partners` with one row for each value; sparse if the block is packed."""
+        weights, partners = self.partners(axis, block, tables)
+        product, n_values = weights @ partners, block.values.stop - block.values.start
+        if block.rows is None:
+            return product.reshape(n_values, -1)
+        k, width = len(self.occurring), product.shape[1]
+        places = np.flatnonzero(product)
+        rows, clusters = np.divmod(places, width)
+        starts = np.searchsorted(rows, np.searchsorted(block.rows, k * np.arange(n_values + 1)))
+        columns = (block.rows % k * width)[rows] + clusters
+        return csr_array((product.take(places), columns, starts), (n_values, k * width))
+
     def _arrange(self, axis: int) -> list[Block]:
         positions, outcomes, weights = self.outcome_weights()
         n_values, k = self.shape[axis], len(self.occurring)
@@ -152,21 +173,26 @@ class Observations:
             outcomes = occupied(self._frequencies).astype(np.int32)[outcomes]
         is_matrix = len(self.shape) == 2
         partners = self.codes[positions, 1 - axis] if is_matrix else np.arange(len(self))[positions]
-        whole = tallied(
-            self.codes[positions, axis].astype(np.int32, copy=False) * k + outcomes,
-            partners.astype(np.int32),
-            weights,
-            (n_values * k, self.shape[1 - axis] if is_matrix else len(self)),
-        )
-        work = whole.indptr[::k] + ROW_WORK * k * np.arange(n_values + 1)
+        rows: Integers = self.codes[positions, axis].astype(np.int32, copy=False) * k + outcomes
+        starts, kept = k * np.arange(n_values + 1), None
+        if k > MANY_OUTCOMES and len(pd.unique(rows)) < PACKED_SHARE * k * n_values:
+            kept, rows = np.unique(rows, return_inverse=True)
+            starts = np.searchsorted(kept, starts)
+        n_partners = self.shape[1 - axis] if is_matrix else len(self)
+        whole = tallied(rows, partners.astype(np.int32), weights, (starts[-1], n_partners))
+        work = whole.indptr[starts] + ROW_WORK * starts
         n_blocks = min(MAX_BLOCKS, 2 ** max(0, int(work[-1] // BLOCK_WORK).bit_length() - 1))
-        edges = np.searchsorted(work, np.linspace(0, work[-1], n_blocks + 1))
+        edges = np.append(np.searchsorted(work, np.linspace(0, work[-1], n_blocks + 1)), n_values)
         if not is_matrix:  # A tensor's evidence is held in full, so its blocks must be short.
-            edges = np.append(edges, np.arange(0, n_values, max(1, TENSOR_ROWS // k)))
-        return [
-            Block(slice(first, last), whole[first * k : last * k])
-            for first, last in pairwise(np.unique(edges))
-        ]
+            step = TENSOR_ROWS if kept is not None else max(1, TENSOR_ROWS // k) * k
+            edges = np.append(edges, np.searchsorted(starts, np.arange(0, starts[-1], step)))
+
+        def block(first: int, last: int) -> Block:
+            span = slice(starts[first], starts[last])
+            numbers = None if kept is None else kept[span] - first * k
+            return Block(slice(first, last), whole[span], numbers)
+
+        return [block(*ends) for ends in pairwise(np.unique(edges))]
 
 
 def values_at(levels: Floats, outcomes: Floats | Integers) -> Floats:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pac_core.arrays import Floats
-from pac_core.solvers.labels import paid_labels, weigh
+from pac_core.solvers.labels import paid_labels, weigher
 from pac_core.solvers.model import Grid, cell_counts
 from pac_core.solvers.observations import Observations
 from pac_core.solvers.profiles import k_means, profiles
@@ -78,5 +78,5 @@ def informed_start(
         for points, m in zip(profiles(data, loss, rng), sizes, strict=True)
     )
     data.arrange()
-    costs = weigh(beta * loss.T, cell_counts(data, tables))
+    costs = weigher(beta * loss.T)(cell_counts(data, tables))
     return Grid(tables, paid_labels(costs, 1 / len(costs))[0])

@@ -53,8 +53,15 @@ def update_table(
     supports = _supports(tables[1 - axis] if shares_partner else table[:0])
 
     def update(block: Block) -> Update:
+        rows, masses = table[block.values], np.zeros(table.shape[1])
+        anyway = row_penalties if len(row_penalties) == 1 else row_penalties[block.values]
+        if block.rows is not None:
+            evidence = data.evidence(axis, block, tables).astype(np.float32, copy=False)
+            rows[:] = evidence @ penalties
+            entropy = kernels.assign_rows(rows, anyway, hard, masses)
+            return Update(evidence.T @ rows, masses, entropy)
         weights, partners = data.partners(axis, block, tables)
-        counts, masses = np.zeros_like(penalties), np.zeros(table.shape[1])
+        counts = np.zeros_like(penalties)
         entropy = kernels.update_rows(
             weights.indptr.astype(np.int32, copy=False).view(np.uint32),
             weights.indices.astype(np.int32, copy=False).view(np.uint32),
@@ -62,10 +69,10 @@ def update_table(
             partners,
             *supports,
             penalties,
-            row_penalties if len(row_penalties) == 1 else row_penalties[block.values],
+            anyway,
             hard,
             1 if own_partner else BATCH_ROWS,
-            table[block.values],
+            rows,
             counts,
             masses,
         )
@@ -104,10 +111,8 @@ def row_losses(
 ) -> Floats:
     """What each value's observations would cost in each of its clusters."""
     penalties = _rows_of(cell_penalties, data)
-    factors = (data.partners(axis, block, tables) for block in data.blocks(axis))
-    return np.vstack(
-        [(left @ right).reshape(-1, len(penalties)) @ penalties for left, right in factors]
-    )
+    blocks = data.blocks(axis)
+    return np.vstack([data.evidence(axis, block, tables) @ penalties for block in blocks])
 
 
 def mean_row_penalties(masses: Floats) -> Floats:
