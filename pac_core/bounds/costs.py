@@ -15,18 +15,26 @@ from pac_core.information import count_cost, divergence, information, row_entrop
 # The Krichevsky-Trofimov prior on the clusters' proportions.
 CONCENTRATION = 0.5
 
+# Beyond this many classes, a sum over the items can be quicker than a step for each class.
+LONG_RECURRENCE = 10_000
+
 
 @lru_cache(maxsize=256)
 def log_normaliser(n: int, m: int) -> float:
     """ln C(n, m), where C sums exp(-n H(frequencies)) over all maps from n items to m classes."""
     if m == 1:
         return 0.0
+    if m > max(LONG_RECURRENCE, n // 20):
+        # C is also the sum over k of n! / ((n - k)! n^k) times (m + k - 2 choose k).
+        k = np.arange(n)
+        return float(logsumexp(np.append(0, np.log((1 - k / n) * (m - 1 + k) / (k + 1)).cumsum())))
     previous, current = 0.0, _log_binary_normaliser(n)
     for classes in range(1, m - 1):
         previous, current = current, float(np.logaddexp(current, math.log(n / classes) + previous))
     return current
 
 
+@lru_cache(maxsize=256)
 def _log_binary_normaliser(n: int) -> float:
     if n > 10**6:
         # Ramanujan's expansion, with its third term rounded up.
