@@ -25,6 +25,7 @@ from pac_core.estimators.vocabulary import heaviest_ids, look_up
 from pac_core.solvers.documents import largest_loss, row_log_density, with_rows
 from pac_core.solvers.events import Events
 from pac_core.solvers.factor_form import FactorForm, mixture_log_density
+from pac_core.solvers.occupancy import Occupancy
 from pac_core.solvers.search import CHANCE_GAIN
 from pac_core.solvers.sequential import Partition, Sequential
 from pac_core.solvers.starts import usable_sizes
@@ -263,14 +264,19 @@ class CoClusterDensity(Density):
             .integers(2**31, size=inputs.check_count("n_init", self.n_init))
             .tolist()
         )
-        best, trials = self._choose(events, way, seeds[:PROBES], seed)
+        occupancy = Occupancy(events)
+        best, trials = self._choose(events, occupancy, way, seeds[:PROBES], seed)
         self.beta_, self.path_ = best["beta"], pd.DataFrame(trials).drop(columns="priors")
 
-        restarts = self._restarts(events)
+        restarts = self._restarts(occupancy.events)
         first, *rest = restarts.run(best["n_clusters"], self.beta_, seeds)
         first, history = restarts.polish(first, self.beta_, seed)
         self.n_iter_, self.objective_ = len(history), history[-1]
-        members = _smooth(events, [first, *rest] if self.mixture else [first], way, best["priors"])
+        rng = np.random.default_rng(seed) if way == "validation" else None
+        partitions = [
+            occupancy.widened(part, rng) for part in ([first, *rest] if self.mixture else [first])
+        ]
+        members = _smooth(events, partitions, way, best["priors"])
         if len(documents):
             rows = whole.matrix()[documents]
             members = [with_rows(member, documents, rows, events.total) for member in members]
@@ -280,8 +286,9 @@ class CoClusterDensity(Density):
         return smoothing.evidence(events, members, self._names())
 
     def _choose(
-        self, events: Events, way: str, seeds: list[int], seed: int
+        self, whole: Events, occupancy: Occupancy, way: str, seeds: list[int], seed: int
     ) -> tuple[Trial, list[Trial]]:
+        events = occupancy.events
         fixed = (
             self.n_clusters if np.ndim(self.n_clusters) else [self.n_clusters] * len(events.shape)
         )
@@ -311,14 +318,16 @@ class CoClusterDensity(Density):
         def measure(sizes: tuple[int, ...], beta: float) -> Trial:
             partitions = restarts.run(sizes, beta, seeds)[: len(seeds) if self.mixture else 1]
             if checking is None:
-                members = _smooth(fitting, partitions[:1], way, smoothing.USUAL_PRIORS)
+                # The bound pays for the empty values too.
+                best = occupancy.widened(partitions[0])
+                members = _smooth(whole, [best], way, smoothing.USUAL_PRIORS)
                 bound = (
-                    smoothing.evidence(fitting, members, self._names())
+                    smoothing.evidence(whole, members, self._names())
                     .certificate(SELECTION_DELTA)
                     .bound
                 )
                 return {"bound": bound, "priors": smoothing.USUAL_PRIORS}
-            priors, loss = smoothing.best_priors(fitting, partitions, checking)
+            priors, loss = smoothing.best_priors(fitting, partitions, checking, whole.shape)
             if way != "validation":
                 scores = mixture_log_density(
                     _smooth(fitting, partitions, way, priors), checking.codes

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from pac_core.arrays import Floats
 from pac_core.bounds.costs import log_normaliser
 from pac_core.bounds.density import DensityEvidence, NodeTerm, node_term
 from pac_core.bounds.general import radius, smoothed
@@ -27,29 +28,47 @@ SMOOTHING_SAMPLE = 50_000
 def with_priors(
     events: Events, partitions: Sequence[Partition], priors: tuple[float, float]
 ) -> list[FactorForm]:
+    return _with_priors(events, partitions, priors, events.shape)[0]
+
+
+def _with_priors(
+    events: Events,
+    partitions: Sequence[Partition],
+    priors: tuple[float, float],
+    domain: tuple[int, ...],
+) -> tuple[list[FactorForm], float]:
+    """The densities within `events.shape`, and its probability as part of a larger `domain`."""
     # Weights such as tf-idf can be in any unit.
     unit = 1.0 if events.are_counts else float(np.median(events.counts))
-    counts = [events.marginal(axis) + priors[0] * unit for axis in range(len(events.shape))]
-    marginals = tuple(part / part.sum() for part in counts)
-    return [
+    once = max(unit, float(events.counts.min()))
+    shares = [
+        _shares(events.marginal(axis), n, priors[0] * unit, once) for axis, n in enumerate(domain)
+    ]
+    marginals = tuple(part / part.sum() for part in shares)
+    members = [
         FactorForm(
             partition, marginals, priors[1] * unit * partition.counts.size / events.total, False
         )
         for partition in partitions
     ]
+    return members, math.prod(float(part.sum()) for part in shares)
 
 
 def best_priors(
-    events: Events, partitions: Sequence[Partition], checking: Events
+    events: Events, partitions: Sequence[Partition], checking: Events, domain: tuple[int, ...]
 ) -> tuple[tuple[float, float], float]:
-    """The priors that suit the mixture of `partitions` on `checking`, and its loss there."""
+    """The priors that suit the mixture of `partitions` on `checking`, and its loss there.
+
+    `domain` also counts any empty values that these two samples leave out.
+    """
     step = max(1, len(checking.counts) // SMOOTHING_SAMPLE)
     codes, counts = checking.codes[::step], checking.counts[::step]
 
     @cache
     def loss(priors: tuple[float, float]) -> float:
-        members = with_priors(events, partitions, priors)
-        return -float(np.average(mixture_log_density(members, codes), weights=counts))
+        members, share = _with_priors(events, partitions, priors, domain)
+        scores = mixture_log_density(members, codes) + math.log(share)
+        return -float(np.average(scores, weights=counts))
 
     priors = min(((USUAL_PRIORS[0], prior) for prior in CELL_PRIORS), key=loss)
     priors = min(((prior, priors[1]) for prior in VALUE_PRIORS), key=loss)
@@ -102,6 +121,20 @@ def evidence(
 
     uniform = float(np.log(events.shape).sum())
     return DensityEvidence(tuple(map(nodes, members)), _size(events), uniform)
+
+
+def _shares(counts: Floats, n_values: int, prior: float, once: float) -> Floats:
+    """The frequencies of `counts` with `prior` added to each, among `n_values` in all.
+
+    However many the empty values are, together they get no more than Good and Turing's estimate:
+    the share of the events whose values were seen just `once`.
+    """
+    seen = counts[counts > 0]
+    rare = seen[seen <= once].sum()
+    odds = (rare + once) / (seen.sum() - rare + once)
+    mass, n_empty = (seen + prior).sum(), n_values - len(seen)
+    each = min(prior, odds * mass / max(n_empty, 1))
+    return np.where(counts > 0, counts + prior, each) / (mass + each * n_empty)
 
 
 def _size(events: Events) -> int:

@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from pac_core import CoClusterDensity, UnknownIdWarning
 from pac_core.data import generated
+from pac_core.solvers.sequential import Sequential
 
 WORDS = generated.words()
 
@@ -89,6 +90,56 @@ def test_memory_follows_the_non_zeros():
     CoClusterDensity(8, beta=1, n_init=1).fit(matrix)
     assert tracemalloc.get_traced_memory()[1] < 100e6
     tracemalloc.stop()
+
+
+def spaced(gap, seed=0, n=3000):
+    """Four planted blocks among 60 rows and 40 columns, which lie `gap` apart."""
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(60, size=n)
+    columns = np.where(rng.random(n) < 0.8, rows, rng.integers(4, size=n)) % 4
+    columns += 4 * rng.integers(10, size=n)
+    return sparse.coo_array((np.ones(n), (gap * rows, gap * columns)), (60 * gap, 40 * gap))
+
+
+def as_categories(matrix):
+    columns = zip("ab", matrix.coords, matrix.shape, strict=True)
+    return pd.DataFrame({name: pd.Categorical(codes, range(n)) for name, codes, n in columns})
+
+
+@pytest.mark.parametrize("certify", ["auto", "sample"])
+@pytest.mark.parametrize("form", [sparse.csr_array, as_categories])
+def test_empty_rows_and_columns_cost_neither_work_nor_accuracy(form, certify, monkeypatch):
+    shapes, improve = set(), Sequential.improve
+
+    def counted(self, *arguments):
+        shapes.add(self.events.shape)
+        return improve(self, *arguments)
+
+    monkeypatch.setattr(Sequential, "improve", counted)
+    close, apart = (CoClusterDensity(certify=certify) for _ in range(2))
+    for model, gap in [(close, 1), (apart, 500)]:
+        (model.fit_events if form is as_categories else model.fit)(form(spaced(gap)))
+    assert (np.max(list(shapes), axis=0) == (60, 40)).all()
+    assert (len(apart.row_labels_), len(apart.column_labels_)) == (30_000, 20_000)
+    assert adjusted_rand_score(apart.column_labels_[::500], np.arange(40) % 4) == 1
+    loss = -apart.score(form(spaced(500, seed=1)))
+    assert loss < min(0.02 - close.score(form(spaced(1, seed=1))), apart.certificate().bound)
+
+
+@pytest.mark.parametrize("beta", ["validation", "bound"])
+def test_a_mostly_empty_density_sums_to_one(beta):
+    model = CoClusterDensity(beta=beta).fit(spaced(5))
+    chances = np.exp(model.score_events(np.indices((300, 200)).reshape(2, -1).T))
+    assert chances.min() > 0
+    assert chances.sum() == pytest.approx(1)
+
+
+def test_empty_values_keep_their_mass_where_new_ones_are_the_rule():
+    def scattered(seed):
+        places = np.random.default_rng(seed).integers(20_000, size=(2, 1000))
+        return sparse.coo_array((np.ones(1000), places), (20_000, 20_000))
+
+    assert -CoClusterDensity().fit(scattered(0)).score(scattered(1)) < 2 * np.log(20_000) + 0.1
 
 
 def test_two_columns_of_numbers_could_be_ids_or_counts():
