@@ -13,6 +13,9 @@ from pac_core.solvers.threads import BATCH_ELEMENTS
 # A user's thresholds weigh everyone's use of the scale like this many ratings of their own.
 POOLED_RATINGS = 12
 
+# Or like so many times more, where users differ little. Of equals, the first is taken.
+POOLING_FACTORS = np.array([64.0, 16.0, 4.0, 1.0])
+
 # The sampler keeps a cluster's number in one byte.
 MAX_CLUSTERS = 256
 
@@ -45,6 +48,9 @@ class Ensemble:
 
     def distribution(self, codes: Integers) -> Floats:
         """q(y|user, item) for each row of `codes`."""
+        return np.diff(self.cumulative(codes, self.scores(codes)), prepend=0, append=1)
+
+    def scores(self, codes: Integers) -> Floats:
         scores = np.empty(len(codes))
         step = max(1, BATCH_ELEMENTS // self.users.memberships[0].size)
         by_item = stable_order(codes[:, 1])
@@ -55,9 +61,12 @@ class Ensemble:
             # Doubles, so that rounding never lets a prediction depend on the rest of its batch.
             scores[batch] = np.einsum("nskc,nskc->n", memberships, self.effects(items)[places])
         users, items = codes.T
-        scores = scores / len(self.cells) + self.users.offsets[users] + self.items.offsets[items]
-        below = ndtr((self.thresholds[users].T - scores) / self._spread(users, items))
-        return np.diff(below.T, prepend=0, append=1)
+        return scores / len(self.cells) + self.users.offsets[users] + self.items.offsets[items]
+
+    def cumulative(self, codes: Integers, scores: Floats) -> Floats:
+        """Given its score, each row's chance of falling short of each threshold."""
+        users, items = codes.T
+        return ndtr((self.thresholds[users].T - scores) / self._spread(users, items)).T
 
     def mean_ratings(self, items: Integers, levels: Floats) -> Callable[[Integers], Floats]:
         """A function from users to the table of their mean predictions for `items`."""
@@ -104,9 +113,27 @@ def whole_outcomes(outcomes: Floats | Integers, rng: np.random.Generator) -> Int
     return below + (rng.random(len(below)) < outcomes - below)
 
 
-def user_thresholds(users: Integers, outcomes: Integers, n_users: int, pooled: Floats) -> Floats:
+def pooled_ratings(users: Integers, outcomes: Integers, pooled: Floats) -> float:
+    """The weight of `pooled` that best predicts each rating from its user's others."""
+    pairs = users * len(pooled) + outcomes
+    alike, others = (np.bincount(keys)[keys] - 1 for keys in (pairs, users))
+    chances = pooled[outcomes]
+
+    def fit(weight: float) -> float:
+        return float(np.log((alike / chances + weight) / (others + weight)).sum())
+
+    return max(POOLED_RATINGS * POOLING_FACTORS, key=fit)
+
+
+def user_thresholds(
+    users: Integers,
+    outcomes: Integers,
+    n_users: int,
+    pooled: Floats,
+    weight: float = POOLED_RATINGS,
+) -> Floats:
     """Cuts of a standard normal score that give each user's own, smoothed, outcome frequencies."""
-    counts = np.tile(POOLED_RATINGS * pooled, (n_users, 1))
+    counts = np.tile(weight * pooled, (n_users, 1))
     np.add.at(counts, (users, outcomes), 1)
     running = counts.cumsum(axis=1)
     return ndtri(running[:, :-1] / running[:, -1:]).astype(np.float32)

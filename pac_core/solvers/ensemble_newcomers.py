@@ -1,8 +1,9 @@
-"""Adding users to a fitted ensemble, with the items and the cells held fixed."""
+"""Ids that a fitted ensemble has not seen, placed with everything else held fixed."""
 
 from dataclasses import fields, replace
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.sparse import csr_array
 from scipy.special import log_ndtr, ndtr, softmax
 
@@ -14,8 +15,44 @@ from pac_core.solvers.ensemble_model import (
     user_thresholds,
     whole_outcomes,
 )
+from pac_core.solvers.observations import Observations
 
 N_ROUNDS = 10
+
+# An unseen id's offset is set on this many rows, and moves by no more than this.
+MATCHING_ROWS = 5000
+LARGEST_SHIFT = 2.0
+
+
+def with_unbiased_strangers(
+    model: Ensemble, data: Observations, rng: np.random.Generator
+) -> Ensemble:
+    """The ensemble in which an unseen user or item leaves the sample's mean outcome as it is.
+
+    The priors describe the mean id, which is far from the mean rating's id if the popular ones
+    differ, and is a guess if there are few.
+    """
+    codes = data.codes[rng.permutation(len(data))[:MATCHING_ROWS]]
+
+    def mean_outcome(pairs: Integers, scores: Floats) -> float:
+        return float((1 - model.cumulative(pairs, scores)).sum()) / len(pairs)
+
+    def shifted(profiles: Profiles, axis: int, target: float) -> Profiles:
+        pairs = codes.astype(np.intp)
+        pairs[:, axis] = -1
+        scores, offsets = model.scores(pairs), profiles.offsets.copy()
+
+        def excess(shift: float) -> float:
+            return mean_outcome(pairs, scores + shift) - target
+
+        if excess(-LARGEST_SHIFT) < 0 < excess(LARGEST_SHIFT):  # Not so if all outcomes are equal.
+            offsets[-1] += brentq(excess, -LARGEST_SHIFT, LARGEST_SHIFT, xtol=1e-3)
+        return replace(profiles, offsets=offsets)
+
+    # Only one of the two may make up for the fit's own bias, or a pair of them would do so twice.
+    users = shifted(model.users, 0, float(data.outcomes.mean()))
+    items = shifted(model.items, 1, mean_outcome(codes, model.scores(codes)))
+    return replace(model, users=users, items=items)
 
 
 def with_newcomers(model: Ensemble, users: Integers, items: Integers, outcomes: Floats) -> Ensemble:

@@ -14,10 +14,12 @@ from pac_core.solvers.ensemble_kernels import draw_component, interpolate, subtr
 from pac_core.solvers.ensemble_model import (
     Ensemble,
     Profiles,
+    pooled_ratings,
     score_limits,
     user_thresholds,
     whole_outcomes,
 )
+from pac_core.solvers.ensemble_newcomers import with_unbiased_strangers
 from pac_core.solvers.ensemble_priors import ClusterPrior, OffsetPrior, habits
 from pac_core.solvers.grouping import stable_order
 from pac_core.solvers.observations import Observations
@@ -62,7 +64,7 @@ class Axis:
         self.partners = partners[self.order].astype(np.uint32)
         features = habits(ids, partners, shape, rng)
         self.cluster_prior = ClusterPrior(features, *sizes)
-        self.offset_prior = OffsetPrior(features)
+        self.offset_prior = OffsetPrior(features, self.counts > 1)
         self.labels = rng.integers(sizes[1], size=(sizes[0], shape[0]), dtype=np.uint8)
         self.memberships = softmax(self.cluster_prior.logits, axis=1)
         self.deviations = np.zeros(shape[0], np.float32)
@@ -134,7 +136,8 @@ class Chain:
         outcomes = whole_outcomes(data.outcomes[order], rng)
         n_users, n_items = data.shape[0] + 1, data.shape[1] + 1
         pooled = np.bincount(outcomes, minlength=data.n_outcomes) / len(data)
-        self.thresholds = user_thresholds(users, outcomes, n_users, pooled)
+        weight = pooled_ratings(users, outcomes, pooled)
+        self.thresholds = user_thresholds(users, outcomes, n_users, pooled, weight)
         self.limits = score_limits(self.thresholds, users, outcomes)
         self.users = Axis(users, items, (n_users, n_items), (n_components, n_clusters[0]), rng)
         self.items = Axis(items, users, (n_items, n_users), (n_components, n_clusters[1]), rng)
@@ -211,7 +214,8 @@ def sample_ensemble(
             users.add(stage, chain.precision)
             items.add(stage, 1.0)
             cells[stage] += chain.cells / lengths[stage]
-    return Ensemble(users.profiles(), items.profiles(), cells, chain.thresholds)
+    model = Ensemble(users.profiles(), items.profiles(), cells, chain.thresholds)
+    return with_unbiased_strangers(model, data, chain.rng)
 
 
 def truncated_normal(
