@@ -84,7 +84,7 @@ class WorstEvidence:
     """The largest of several bounds, which holds wherever any one of them does.
 
     So delta is not shared out: only the bound whose assumptions are true has to hold. With
-    `aside`, the first bound stands if the largest is near it, and that is stated beside it.
+    `aside`, the first bound stands, with the largest stated beside it, if that is near and useful.
     """
 
     parts: tuple[HoldoutEvidence, ...]
@@ -93,7 +93,11 @@ class WorstEvidence:
     def certificate(self, delta: float = 0.05, gibbs: bool = False) -> Certificate:
         certificates = [part.certificate(delta, gibbs) for part in self.parts]
         worst = max(certificates, key=lambda certificate: certificate.bound)
-        if self.aside and worst.bound <= (1 + NEAR) * certificates[0].bound:
+        if (
+            self.aside
+            and worst.beats_constant
+            and worst.bound <= (1 + NEAR) * certificates[0].bound
+        ):
             return certificates[0].assuming(
                 f"If a cell's repeats are bursts instead, the loss on new {self.parts[-1].unit} "
                 f"is at most {round_up(worst.bound)}."

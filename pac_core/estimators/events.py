@@ -185,7 +185,10 @@ class Density(Certified, ABC):
     ) -> HoldoutEvidence:
         codes, counts, independent = held.events.codes, held.events.counts, 0.0
         for axis, column in enumerate(codes.T):
-            marginal = fitting.marginal(axis) + BASELINE_PRIOR
+            seen = fitting.marginal(axis)
+            # However many values are empty, they share no more than the rare ones have.
+            spare = (np.count_nonzero(seen == 1) + 1) / max(1, int(np.count_nonzero(seen == 0)))
+            marginal = np.where(seen > 0, seen + BASELINE_PRIOR, min(BASELINE_PRIOR, spare))
             independent = independent - np.log(marginal / marginal.sum())[column]
         losses = held.units.means(-self._log_density(codes), counts).clip(0)
         baseline = held.units.means(np.asarray(independent), counts)

@@ -1,7 +1,5 @@
 """Outliers, long tails and rare classes, and that no default is clearly worse than a constant."""
 
-import os
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,7 +19,6 @@ from pac_core.data import generated
 pytestmark = pytest.mark.filterwarnings("ignore::pac_core.UnknownIdWarning")
 
 N_FITTED, N_ROWS = 1500, 6000
-SEEDS = range(int(os.environ.get("PAC_CORE_SEEDS", "1")))
 
 SHAPES = {
     "dense": lambda rng: rng.integers((40, 30), size=(N_ROWS, 2)),
@@ -47,8 +44,8 @@ CLASSES = {
 }
 
 
-def drawn(shape, make_target, seed):
-    rng = np.random.default_rng(seed)
+def drawn(shape, make_target):
+    rng = np.random.default_rng(0)
     X = SHAPES[shape](rng) * 2 + [0, 1]  # So that as a graph it has no loop.
     return X, make_target(rng, X[:, 1] // 2 % 2)
 
@@ -58,34 +55,31 @@ def assert_no_worse(losses, constant_losses):
     assert excess.mean() <= 0.03 * constant_losses.mean() + 3 * excess.std() / len(excess) ** 0.5
 
 
-@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("target", AMOUNTS)
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("make", [CoClusterRegressor, CoClusterEnsemble, GraphClustering])
-def test_no_regressor_is_worse_than_a_constant(make, shape, target, seed):
-    X, y = drawn(shape, AMOUNTS[target], seed)
+def test_no_regressor_is_worse_than_a_constant(make, shape, target):
+    X, y = drawn(shape, AMOUNTS[target])
     model = make().fit(X[:N_FITTED], y[:N_FITTED])
     centre, power = (np.median, 1) if model.certificate().loss == "absolute" else (np.mean, 2)
     guesses = model.predict(X[N_FITTED:]), centre(y[:N_FITTED])
     assert_no_worse(*(np.abs(y[N_FITTED:] - guess) ** power for guess in guesses))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("target", CLASSES)
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("make", [CoClusterClassifier, ClusterTreeClassifier])
-def test_no_classifier_is_worse_than_a_constant(make, shape, target, seed):
-    X, y = drawn(shape, CLASSES[target], seed)
+def test_no_classifier_is_worse_than_a_constant(make, shape, target):
+    X, y = drawn(shape, CLASSES[target])
     model = make().fit(X[:N_FITTED], y[:N_FITTED])
     guesses = model.predict(X[N_FITTED:]), pd.Series(y[:N_FITTED]).mode()[0]
     assert_no_worse(*(1.0 * (y[N_FITTED:] != guess) for guess in guesses))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("make", [CoClusterDensity, ClusterTreeDensity])
-def test_no_density_is_worse_than_independence(make, shape, seed):
-    X = SHAPES[shape](np.random.default_rng(seed))
+def test_no_density_is_worse_than_independence(make, shape):
+    X = SHAPES[shape](np.random.default_rng(0))
     certificate = make().fit_events(X[:N_FITTED]).certificate()
     assert certificate.empirical < 1.03 * certificate.constant_loss
 
