@@ -12,7 +12,7 @@ from benchmarks.models import models
 from benchmarks.ratings import start_up, surprise, using
 from benchmarks.scale import newsgroups, scale
 from benchmarks.thesis import thesis
-from pac_core.data.writing import to_markdown
+from pac_core.io.writing import to_markdown
 
 PARTS = {
     part.__name__: part for part in (thesis, surprise, models, using, start_up, scale, newsgroups)

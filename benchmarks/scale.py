@@ -12,13 +12,13 @@ import numpy as np
 import pac_core
 from benchmarks import inputs
 from benchmarks.measuring import clocked, race
+from pac_core.core.losses import loss_matrix
+from pac_core.core.settings import Settings
 from pac_core.data.datasets import encode, load
 from pac_core.experiments.timing import peak_megabytes
-from pac_core.losses import loss_matrix
-from pac_core.solvers.descent import descend
-from pac_core.solvers.settings import Settings
-from pac_core.solvers.starts import informed_start
-from pac_core.solvers.threads import using_threads
+from pac_core.models.grid.descent import descend
+from pac_core.models.grid.starts import informed_start
+from pac_core.runtime.threads import using_threads
 
 SWEEPS = 10
 

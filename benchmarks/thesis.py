@@ -16,13 +16,13 @@ import pandas as pd
 import yaml
 
 from benchmarks.measuring import CHECKOUT, clocked, run_python
+from pac_core.core.losses import loss_matrix
+from pac_core.core.settings import Settings
 from pac_core.data.datasets import built_in_split
 from pac_core.data.split import Split
 from pac_core.experiments.timing import timed
-from pac_core.losses import loss_matrix
-from pac_core.solvers.descent import descend
-from pac_core.solvers.settings import Settings
-from pac_core.solvers.starts import random_start
+from pac_core.models.grid.descent import descend
+from pac_core.models.grid.starts import random_start
 from pac_core.workflow.settings import parse_size
 
 CORES = 2

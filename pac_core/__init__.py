@@ -7,36 +7,36 @@ if TYPE_CHECKING:
     from pac_core.bounds.certificate import Certificate as Certificate
     from pac_core.bounds.holdout import compare_certificate as compare_certificate
     from pac_core.bounds.holdout import holdout_certificate as holdout_certificate
-    from pac_core.estimators.cocluster import CoClusterClassifier as CoClusterClassifier
-    from pac_core.estimators.cocluster import CoClusterRegressor as CoClusterRegressor
-    from pac_core.estimators.density import CoClusterDensity as CoClusterDensity
-    from pac_core.estimators.ensemble import CoClusterEnsemble as CoClusterEnsemble
-    from pac_core.estimators.graph import GraphClustering as GraphClustering
-    from pac_core.estimators.ranking import BoundFeatureSelector as BoundFeatureSelector
-    from pac_core.estimators.ranking import rank_features as rank_features
-    from pac_core.estimators.tree_classifier import ClusterTreeClassifier as ClusterTreeClassifier
-    from pac_core.estimators.tree_density import ClusterTreeDensity as ClusterTreeDensity
-    from pac_core.estimators.vocabulary import UnknownIdWarning as UnknownIdWarning
-    from pac_core.report import write_report as write_report
-    from pac_core.storage import load as load
+    from pac_core.core.vocabulary import UnknownIdWarning as UnknownIdWarning
+    from pac_core.io.storage import load as load
+    from pac_core.models.density.estimator import CoClusterDensity as CoClusterDensity
+    from pac_core.models.ensemble.estimator import CoClusterEnsemble as CoClusterEnsemble
+    from pac_core.models.graph.estimator import GraphClustering as GraphClustering
+    from pac_core.models.grid.estimator import CoClusterClassifier as CoClusterClassifier
+    from pac_core.models.grid.estimator import CoClusterRegressor as CoClusterRegressor
+    from pac_core.models.selection.estimator import BoundFeatureSelector as BoundFeatureSelector
+    from pac_core.models.selection.estimator import rank_features as rank_features
+    from pac_core.models.tree.classifier import ClusterTreeClassifier as ClusterTreeClassifier
+    from pac_core.models.tree.density import ClusterTreeDensity as ClusterTreeDensity
+    from pac_core.report.page import write_report as write_report
 
 # Each name is imported on first use, since every workflow job and command pays for this file.
 _MODULES = {
-    "BoundFeatureSelector": "estimators.ranking",
+    "BoundFeatureSelector": "models.selection.estimator",
     "Certificate": "bounds.certificate",
-    "ClusterTreeClassifier": "estimators.tree_classifier",
-    "ClusterTreeDensity": "estimators.tree_density",
-    "CoClusterClassifier": "estimators.cocluster",
-    "CoClusterDensity": "estimators.density",
-    "GraphClustering": "estimators.graph",
-    "CoClusterEnsemble": "estimators.ensemble",
-    "CoClusterRegressor": "estimators.cocluster",
-    "UnknownIdWarning": "estimators.vocabulary",
+    "ClusterTreeClassifier": "models.tree.classifier",
+    "ClusterTreeDensity": "models.tree.density",
+    "CoClusterClassifier": "models.grid.estimator",
+    "CoClusterDensity": "models.density.estimator",
+    "GraphClustering": "models.graph.estimator",
+    "CoClusterEnsemble": "models.ensemble.estimator",
+    "CoClusterRegressor": "models.grid.estimator",
+    "UnknownIdWarning": "core.vocabulary",
     "compare_certificate": "bounds.holdout",
     "holdout_certificate": "bounds.holdout",
-    "load": "storage",
-    "write_report": "report",
-    "rank_features": "estimators.ranking",
+    "load": "io.storage",
+    "write_report": "report.page",
+    "rank_features": "models.selection.estimator",
 }
 __all__ = list(_MODULES)
 

@@ -8,8 +8,9 @@ from sklearn.metrics import normalized_mutual_info_score
 from pac_core import CoClusterDensity, CoClusterEnsemble, CoClusterRegressor, GraphClustering
 from pac_core.cli.main import main
 from pac_core.data.datasets import built_in_split, load
-from pac_core.experiments import completion, density_fits
-from pac_core.experiments.sweep_fits import sweep_fits
+from pac_core.experiments import completion
+from pac_core.experiments.chapter7.sweep_fits import sweep_fits
+from pac_core.experiments.density import trial as density_fits
 
 pytestmark = pytest.mark.real_data
 

@@ -9,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import gammaln, logsumexp, xlogy
 
-from pac_core.arrays import Floats, Integers
-from pac_core.information import count_cost, divergence, information, row_entropies
+from pac_core.core.arrays import Floats, Integers
+from pac_core.core.information import count_cost, divergence, information, row_entropies
 
 # The Krichevsky-Trofimov prior on the clusters' proportions.
 CONCENTRATION = 0.5

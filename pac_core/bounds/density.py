@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pac_core.arrays import Floats
 from pac_core.bounds.certificate import Certificate
 from pac_core.bounds.costs import log_normaliser
 from pac_core.bounds.inversion import check_sample_size, confidence_cost, worst_mean
+from pac_core.core.arrays import Floats
 
 METHOD = "PAC-Bayes bound on each node's input"
 DECLARED_DOMAIN = (

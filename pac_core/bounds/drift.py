@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
-from pac_core.arrays import Floats
 from pac_core.bounds.certificate import round_up
+from pac_core.core.arrays import Floats
 
 STAKES = 2.0 ** -np.arange(1, 9)
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pac_core.arrays import Floats
 from pac_core.bounds.certificate import Certificate, round_up
 from pac_core.bounds.gibbs import gibbs_certificate
 from pac_core.bounds.holdout import holdout_certificate
+from pac_core.core.arrays import Floats
 
 NEAR = 0.04
 

@@ -9,8 +9,8 @@ import math
 import numpy as np
 from scipy.special import entr
 
-from pac_core.arrays import Floats
 from pac_core.bounds.inversion import check_sample_size, confidence_cost, kl_upper, probability
+from pac_core.core.arrays import Floats
 
 
 def radius(cost: float, sample_size: int, delta: float) -> float:

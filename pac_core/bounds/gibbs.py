@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pac_core.arrays import Floats
 from pac_core.bounds.certificate import Certificate
 from pac_core.bounds.costs import log_normaliser
 from pac_core.bounds.inversion import check_sample_size, confidence_cost, kl_upper, worst_mean
+from pac_core.core.arrays import Floats
 
 KL = "PAC-Bayes-kl bound"
 MULTI_CATEGORY = "multi-category PAC-Bayes bound"

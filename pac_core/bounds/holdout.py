@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import bdtr, logsumexp
 
-from pac_core.arrays import Floats
 from pac_core.bounds.certificate import BINOMIAL, HOLD_OUT, UNSEEN, Certificate
 from pac_core.bounds.inversion import SLACK, confidence_cost, first_true
+from pac_core.core.arrays import Floats
 
 # Stakes are set for standard deviations from the largest possible down to 1/64 of it, and for
 # losses that are nearly all equal.

@@ -8,8 +8,8 @@ positions on the scale, where level j is at j.
 import numpy as np
 from scipy.special import bdtrc
 
-from pac_core.arrays import Floats, Integers
 from pac_core.bounds.inversion import confidence_cost
+from pac_core.core.arrays import Floats, Integers
 
 # The depth of a target beyond the scale, which only the whole line holds.
 OUTSIDE = -1.0

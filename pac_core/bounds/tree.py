@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from pac_core.arrays import Floats, Integers
 from pac_core.bounds.costs import (
     count_cost,
     log_binomial,
@@ -15,7 +14,8 @@ from pac_core.bounds.costs import (
 )
 from pac_core.bounds.general import pac_bayes
 from pac_core.bounds.printed import grid_divergence
-from pac_core.information import information, integer_cost
+from pac_core.core.arrays import Floats, Integers
+from pac_core.core.information import information, integer_cost
 
 
 def tree_bound(

@@ -7,12 +7,12 @@ from types import SimpleNamespace
 import click
 import pandas as pd
 
+from pac_core.base import recommending
 from pac_core.cli import loading
 from pac_core.cli.terminal import show_table
-from pac_core.data.table_file import InputError
-from pac_core.data.values import as_text
-from pac_core.estimators import recommending
-from pac_core.storage import load
+from pac_core.io.storage import load
+from pac_core.io.table_file import InputError
+from pac_core.io.values import as_text
 
 # A table with more columns than this is not repeated beside its predictions.
 MOST_COLUMNS_SHOWN = 4

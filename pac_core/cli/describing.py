@@ -9,7 +9,7 @@ import pandas as pd
 from pac_core.cli import loading
 from pac_core.cli.terminal import note, show_summary, show_table
 from pac_core.cli.training_data import read_matrix
-from pac_core.storage import load
+from pac_core.io.storage import load
 
 
 def summary(options: SimpleNamespace) -> None:
@@ -40,7 +40,7 @@ def save_report(
     model: Any, path: Path, X: Any, y: Any, titles: dict[str, str] | None, options: SimpleNamespace
 ) -> None:
     """Write the page, and say whose ids are on it."""
-    from pac_core.report import write_report  # Matplotlib is slow to import.
+    from pac_core.report.page import write_report  # Matplotlib is slow to import.
 
     heading, members = (options.file or options.model).name, options.members
     listed = write_report(
@@ -54,7 +54,7 @@ def save_report(
 
 def report(options: SimpleNamespace) -> None:
     from pac_core.plots.style import save  # Matplotlib is slow to import.
-    from pac_core.report import figures
+    from pac_core.report.page import figures
 
     model, X, y = load(options.model), None, None
     file = loading.open_file(options, options.exclude) if options.file and options.matrix else None

@@ -12,10 +12,10 @@ from pac_core.cli.describing import save_report
 from pac_core.cli.main import MODELS
 from pac_core.cli.terminal import show_summary, show_table
 from pac_core.cli.training_data import chosen_columns, read_attributes, read_training_data
-from pac_core.data.table_file import InputError
-from pac_core.data.writing import check_ending
-from pac_core.estimators.inputs import matrix_entries
-from pac_core.estimators.targets import is_quantity
+from pac_core.core.inputs import matrix_entries
+from pac_core.core.targets import is_quantity
+from pac_core.io.table_file import InputError
+from pac_core.io.writing import check_ending
 
 
 def fit(options: SimpleNamespace) -> None:

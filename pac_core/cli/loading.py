@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pac_core.data.reading import OPTIONS, Header, read_table
-from pac_core.data.roles import name_key
-from pac_core.data.table_file import InputError, TableFile
-from pac_core.data.values import SLIP, as_text, folded
-from pac_core.estimators.vocabulary import UNKNOWN, look_up
+from pac_core.core.roles import name_key
+from pac_core.core.vocabulary import UNKNOWN, look_up
+from pac_core.io.reading import OPTIONS, Header, read_table
+from pac_core.io.table_file import InputError, TableFile
+from pac_core.io.values import SLIP, as_text, folded
 
 # The types of a feature's values, as pandas infers them, that are not quantities.
 CATEGORIES = ("string", "boolean", "categorical", "mixed", "mixed-integer")

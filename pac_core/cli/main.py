@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from pac_core.process import collect_garbage_rarely
+from pac_core.runtime.process import collect_garbage_rarely
 
 MODELS = {
     "regressor": "CoClusterRegressor",

@@ -13,9 +13,9 @@ import pandas as pd
 from tqdm import tqdm
 
 from pac_core.bounds.certificate import Certificate
-from pac_core.data.writing import to_delimited, to_json, write_table
-from pac_core.progress import tracking
-from pac_core.summary import facts, summarise
+from pac_core.io.writing import to_delimited, to_json, write_table
+from pac_core.report.summary import facts, summarise
+from pac_core.runtime.progress import tracking
 
 
 def check_outputs(options: Mapping[str, Any]) -> None:

@@ -11,10 +11,10 @@ import pandas as pd
 
 from pac_core.cli import loading
 from pac_core.cli.terminal import note
-from pac_core.columns import kind_of
-from pac_core.data.roles import users_and_items
-from pac_core.data.table_file import TOTAL, InputError, TableFile
-from pac_core.data.values import as_text, parse_numbers
+from pac_core.core.columns import kind_of
+from pac_core.core.roles import users_and_items
+from pac_core.io.table_file import TOTAL, InputError, TableFile
+from pac_core.io.values import as_text, parse_numbers
 
 # With more columns than this, a file is a table of features and not a list of ids.
 MOST_AXES = 3

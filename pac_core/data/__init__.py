@@ -1,1 +1,1 @@
-"""Readers, public and generated data sets, and splits."""
+"""The research data sets: their catalog, downloads and splits, and generated data."""

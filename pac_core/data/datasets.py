@@ -1,21 +1,17 @@
 """From a data set's name to its splits."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pac_core.core.observations import Observations
+from pac_core.core.scale import Scale
 from pac_core.data import generated, public
 from pac_core.data.catalog import GENERATED, MOVIELENS, RATINGS, SOURCES, published_as
 from pac_core.data.fetch import verify
-from pac_core.data.reading import OPTIONS, read_table
-from pac_core.data.roles import users_and_items
-from pac_core.data.scale import Scale
 from pac_core.data.split import Split
-from pac_core.data.table_file import InputError
-from pac_core.solvers.observations import Observations
 
 TEST_FRACTION = 0.2
 
@@ -34,26 +30,6 @@ def built_in_split(name: str, folder: Path | None, number: int) -> Split:
     whole, levels = encode(pd.concat([train, test]), numeric=True)
     parts = map(whole.take, np.split(np.arange(len(whole)), [len(train)]))
     return Split(next(parts), next(parts), levels, tuple(train.columns[:-1]))
-
-
-def own_split(spec: Mapping[str, Any], number: int, is_ratings: bool) -> Split:
-    """A split of the user's own file, as an entry of the config's `datasets` describes it."""
-    named = spec.get("columns", [])
-    options = {key: spec[key] for key in OPTIONS if key in spec}
-    file = read_table(spec["path"], [spec["target"], *named], **options)
-    target = file.find(spec["target"])
-    columns = [file.find(name) for name in named] or file.other_columns(
-        target, at_least=2 if is_ratings else len(file.names)
-    )
-    if is_ratings and not named:
-        columns = users_and_items(columns)
-    if target in columns or not columns or (is_ratings and len(columns) != 2):
-        needed = "two id columns" if is_ratings else "features"
-        raise InputError(f"{file.path}: list the {needed} under `columns`, without the target.")
-    file.refuse_totals(target)
-    if is_ratings:
-        return random_split(file.ids(columns).join(file.numbers(target)), number, numeric=True)
-    return random_split(file.features(columns).join(file.ids([target])), number, numeric=False)
 
 
 def load(name: str, folder: Path | None) -> Any:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pac_core.arrays import Floats, Integers
-from pac_core.files import naming_damage
-from pac_core.solvers.observations import Observations, values_at
+from pac_core.core.arrays import Floats, Integers
+from pac_core.core.observations import Observations, values_at
+from pac_core.io.files import naming_damage
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""What the workflow's scripts compute: tidy rows from splits, and summaries from rows."""
+"""A folder for each experiment: its trial makes rows, and its summary tables and figures."""

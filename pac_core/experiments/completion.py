@@ -10,9 +10,9 @@ from sklearn.cluster import SpectralClustering
 from sklearn.decomposition import non_negative_factorization
 from sklearn.exceptions import ConvergenceWarning
 
-from pac_core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers
+from pac_core.core.observations import split_positions
 from pac_core.experiments.timing import timed
-from pac_core.solvers.observations import split_positions
 
 ROUNDS = 30
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pac_core.data.catalog import title_of
-from pac_core.experiments.sweep import over_splits
+from pac_core.experiments.chapter7.sweep import over_splits
 
 
 def bounds(evidence: pd.Series, delta: float) -> pd.Series:

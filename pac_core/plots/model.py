@@ -8,9 +8,9 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pac_core.arrays import Floats, Integers
-from pac_core.estimators import inputs
-from pac_core.estimators.vocabulary import UNKNOWN, look_up
+from pac_core.core import inputs
+from pac_core.core.arrays import Floats, Integers
+from pac_core.core.vocabulary import UNKNOWN, look_up
 from pac_core.plots.style import (
     BLUE,
     GREY,

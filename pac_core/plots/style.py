@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from pac_core.files import atomic
+from pac_core.io.files import atomic
 
 PAGE_WIDTH = 7.0
 LONGEST_LABEL = 40

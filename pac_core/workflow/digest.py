@@ -13,7 +13,7 @@ from pac_core.workflow.imports import ANYTHING, Source, read_source
 
 LIBRARY = "pac_core"
 # Every estimator imports this to save itself, but only its `load` runs the code of other ones.
-STORAGE, ALL_ESTIMATORS = f"{LIBRARY}.storage", f"{LIBRARY}.{ANYTHING}"
+STORAGE, ALL_ESTIMATORS = f"{LIBRARY}.io.storage", f"{LIBRARY}.{ANYTHING}"
 # `from .fast import fast` leads to ever longer names if that module is compiled or missing.
 LONGEST_NAME = 20
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pac_core.files import atomic, naming_damage
-from pac_core.process import collect_garbage_rarely
+from pac_core.io.files import atomic, naming_damage
+from pac_core.runtime.process import collect_garbage_rarely
 
 if TYPE_CHECKING:
     import pandas as pd

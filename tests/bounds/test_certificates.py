@@ -10,7 +10,7 @@ from pac_core.bounds.certificate import round_up
 from pac_core.bounds.general import occam_kl
 from pac_core.bounds.gibbs import gibbs_certificate, transfer_factor
 from pac_core.bounds.inversion import binary_kl
-from pac_core.losses import loss_matrix
+from pac_core.core.losses import loss_matrix
 
 ZERO_ONE, STARS = 1 - np.eye(2), loss_matrix("absolute", range(5))
 

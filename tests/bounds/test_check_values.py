@@ -9,8 +9,8 @@ from pac_core.bounds.density import DensityEvidence, node_term
 from pac_core.bounds.gibbs import KL, MULTI_CATEGORY, gibbs_certificate
 from pac_core.bounds.inversion import kl_lower, kl_upper, worst_mean
 from pac_core.bounds.printed_density import grid_density_bound, grid_radii
-from pac_core.information import information
-from pac_core.losses import loss_matrix
+from pac_core.core.information import information
+from pac_core.core.losses import loss_matrix
 
 Q = np.array([[0.9, 0.1], [0.8, 0.2], [0.4, 0.6], [0, 1]])
 ERRORS = np.array([0.41, 0.43, 0.12, 0.03, 0.01])

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import entr, gammaln, logsumexp, rel_entr
 
 from pac_core.bounds import costs
-from pac_core.information import count_cost, integer_cost
+from pac_core.core.information import count_cost, integer_cost
 
 N, M = 5, 3
 MAPS = np.array(list(itertools.product(range(M), repeat=N)))

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import pac_core
-from pac_core.data.datasets import own_split
+from pac_core.experiments.own_data import own_split
 
 DENSITY = "--matrix --model density"
 

@@ -4,12 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pac_core import CoClusterEnsemble, archive
+from pac_core import CoClusterEnsemble
+from pac_core.core.observations import Observations
 from pac_core.data import generated
 from pac_core.data.datasets import random_split
-from pac_core.experiments import accuracy, accuracy_fits, accuracy_ours, accuracy_peers
-from pac_core.experiments.accuracy_fits import Method, as_distribution, errors
-from pac_core.solvers.observations import Observations
+from pac_core.experiments.accuracy import ours as accuracy_ours
+from pac_core.experiments.accuracy import peers as accuracy_peers
+from pac_core.experiments.accuracy import summary as accuracy
+from pac_core.experiments.accuracy import trial as accuracy_fits
+from pac_core.experiments.accuracy.trial import Method, as_distribution, errors
+from pac_core.io import archive
 
 STARS = np.arange(1.0, 6.0)
 

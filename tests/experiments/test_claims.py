@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from pac_core.experiments import claims, features, sweep
+from pac_core.experiments.chapter7 import claims, features, sweep
 from pac_core.experiments.comparison import compare_table
 
 

@@ -6,7 +6,9 @@ import pytest
 
 from pac_core.data import generated
 from pac_core.data.datasets import random_split
-from pac_core.experiments import tree_fits, tree_peers, trees
+from pac_core.experiments.trees import peers as tree_peers
+from pac_core.experiments.trees import summary as trees
+from pac_core.experiments.trees import trial as tree_fits
 
 
 def test_chow_liu_recovers_a_chain_and_sums_to_one():

@@ -6,8 +6,10 @@ import pytest
 import yaml
 from scipy.stats import binom
 
-from pac_core.experiments import validity, validity_exact, validity_fits
-from pac_core.experiments.validity_twins import REAL
+from pac_core.experiments.validity import exact as validity_exact
+from pac_core.experiments.validity import summary as validity
+from pac_core.experiments.validity import trial as validity_fits
+from pac_core.experiments.validity.twins import REAL
 
 # The fewest samples with which the binomial test can reject.
 SAMPLES = 3

@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from pac_core import ClusterTreeClassifier, ClusterTreeDensity
-from pac_core.plots import thesis_diagrams
+from pac_core.experiments.diagrams import plots as thesis_diagrams
 from pac_core.plots.diagrams import grid_partition, tree_figure
 
 X = pd.DataFrame(np.indices((2, 2, 2, 50)).reshape(4, -1).T[:, :3], columns=["$a^$", "b" * 60, "7"])

@@ -8,7 +8,7 @@ import pac_core
 from pac_core.workflow import digest, imports
 
 LIBRARY = Path(pac_core.__file__).parent
-SOLVER, PLOT = LIBRARY / "solvers/kernels.py", LIBRARY / "plots/chapter7.py"
+SOLVER, PLOT = LIBRARY / "models/grid/kernels.py", LIBRARY / "experiments/chapter7/plots.py"
 
 
 def forget():
@@ -51,10 +51,10 @@ def notices(tmp_path, monkeypatch):
         "from pac_core import *",
         "import pac_core\npac_core.CoClusterRegressor().fit",
         "import pac_core as pc\npc.CoClusterRegressor",
-        "import pac_core.files\npac_core.CoClusterRegressor",
+        "import pac_core.io.files\npac_core.CoClusterRegressor",
         "import pac_core\ngetattr(pac_core, name)",
-        "from pac_core.solvers import kernels",
-        "import pac_core.estimators.cocluster",
+        "from pac_core.models.grid import kernels",
+        "import pac_core.models.grid.estimator",
         "def run():\n    from pac_core import CoClusterRegressor",
         "import importlib\nimportlib.import_module('pac_core').CoClusterRegressor",
         "from pkgutil import resolve_name\nresolve_name('pac_core:CoClusterRegressor')",

@@ -104,7 +104,7 @@ def test_an_own_experiment_reruns_after_an_edit_of_a_solver_or_a_helper(project)
     project.run("--", "mine1.rows")
     for name, expected in [
         ("pac_core/plots/style.py", {}),
-        ("pac_core/solvers/kernels.py", {"mine": 1}),
+        ("pac_core/models/grid/kernels.py", {"mine": 1}),
         ("helper.py", {"mine": 1}),
     ]:
         path = project.folder / name

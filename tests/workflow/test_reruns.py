@@ -48,9 +48,9 @@ def test_an_added_seed_runs_alone(finished):
 @pytest.mark.parametrize(
     ("module", "expected"),
     [
-        ("plots/chapter7.py", {"plot_sweep": 1, "plot_features": 1}),
+        ("experiments/chapter7/plots.py", {"plot_sweep": 1, "plot_features": 1}),
         ("bounds/costs.py", BOUNDED),
-        ("solvers/kernels.py", SWEEP | {"fit_sweep": 3}),
+        ("models/grid/kernels.py", SWEEP | {"fit_sweep": 3}),
     ],
 )
 def test_an_edit_reruns_only_what_imports_it(finished, module, expected):
@@ -96,6 +96,6 @@ def test_an_edit_reruns_trials_that_are_given_files(project):
         "results/small/trials/factorisation/generated-ratings/viewers_1.rows",
     ]
     project.run(*targets, **config)
-    with (project.folder / "pac_core/solvers/kernels.py").open("a") as solver:
+    with (project.folder / "pac_core/models/grid/kernels.py").open("a") as solver:
         solver.write("\nEDITED = True\n")
     assert project.plan(*targets, **config) == {"score_predictor": 1, "fit_new_viewers": 1}

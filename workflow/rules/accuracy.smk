@@ -3,7 +3,7 @@ ACCURACY_TRIAL = "trials/accuracy/{dataset}/{side}/{method}"
 
 # The trials import their methods by name, which the digest of `call` cannot follow.
 ACCURACY_CODE = {
-    side: {"methods": function_digest(f"pac_core.experiments.accuracy_{side}:METHODS")}
+    side: {"methods": function_digest(f"pac_core.experiments.accuracy.{side}:METHODS")}
     for side in ("ours", "peers")
 }
 
@@ -17,7 +17,7 @@ use rule run_trial as tune_predictor with:
         f"{LOGS}/{ACCURACY_TRIAL}/tuning{{split}}.log",
     params:
         call=lambda wildcards: ACCURACY_CODE[wildcards.side]
-        | call("pac_core.experiments.accuracy_fits:tuning"),
+        | call("pac_core.experiments.accuracy.trial:tuning"),
 
 
 use rule run_trial as score_predictor with:
@@ -34,7 +34,7 @@ use rule run_trial as score_predictor with:
         f"{LOGS}/{ACCURACY_TRIAL}/split{{split}}.log",
     params:
         call=lambda wildcards: ACCURACY_CODE[wildcards.side]
-        | call("pac_core.experiments.accuracy_fits:trial"),
+        | call("pac_core.experiments.accuracy.trial:trial"),
         files=lambda wildcards, input: {"tuned": input.tuned or None},
 
 
@@ -57,7 +57,7 @@ use rule summarise as summarise_accuracy with:
     log:
         f"{LOGS}/summarise_accuracy.log",
     params:
-        call=call("pac_core.experiments.accuracy:summary", delta=config["delta"]),
+        call=call("pac_core.experiments.accuracy.summary:summary", delta=config["delta"]),
 
 
 EXPERIMENTS["accuracy"] = rules.summarise_accuracy.output

@@ -10,7 +10,7 @@ use rule run_trial as fit_density with:
         f"{LOGS}/trials/density/{{dataset}}/ours_{{split}}.log",
     params:
         call=call(
-            "pac_core.experiments.density_fits:trial",
+            "pac_core.experiments.density.trial:trial",
             sizes=DENSITY["sizes"],
             betas=DENSITY["betas"],
         ),
@@ -24,7 +24,7 @@ use rule run_trial as cluster_documents with:
     log:
         f"{LOGS}/trials/density/{{dataset}}/clusters_{{split}}.log",
     params:
-        call=call("pac_core.experiments.density_fits:clustering"),
+        call=call("pac_core.experiments.density.trial:clustering"),
 
 
 use rule run_trial as fit_density_peers with:
@@ -36,7 +36,7 @@ use rule run_trial as fit_density_peers with:
         f"{LOGS}/trials/density/{{dataset}}/peers_{{split}}.log",
     params:
         call=call(
-            "pac_core.experiments.density_peers:trial",
+            "pac_core.experiments.density.peers:trial",
             peers=DENSITY["peers"],
             sizes=DENSITY["peer_sizes"],
         ),
@@ -51,7 +51,7 @@ use rule run_trial as cluster_documents_by_peers with:
         f"{LOGS}/trials/density/{{dataset}}/peer_clusters_{{split}}.log",
     params:
         call=call(
-            "pac_core.experiments.density_peers:clustering", peers=DENSITY["peers"]
+            "pac_core.experiments.density.peers:clustering", peers=DENSITY["peers"]
         ),
 
 
@@ -78,7 +78,7 @@ use rule summarise as summarise_density with:
     log:
         f"{LOGS}/summarise_density.log",
     params:
-        call=call("pac_core.experiments.density:summary", delta=config["delta"]),
+        call=call("pac_core.experiments.density.summary:summary", delta=config["delta"]),
 
 
 EXPERIMENTS["density"] = rules.summarise_density.output

@@ -8,7 +8,7 @@ use rule summarise as draw_diagrams with:
     log:
         f"{LOGS}/draw_diagrams.log",
     params:
-        call=call("pac_core.plots.thesis_diagrams:figures"),
+        call=call("pac_core.experiments.diagrams.plots:figures"),
 
 
 EXPERIMENTS["diagrams"] = rules.draw_diagrams.output

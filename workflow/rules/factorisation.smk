@@ -9,7 +9,7 @@ use rule run_trial as fit_hidden_entries with:
     log:
         f"{LOGS}/trials/factorisation/{{dataset}}/hidden_{{split}}.log",
     params:
-        call=call("pac_core.experiments.factorisation_fits:hidden_entries"),
+        call=call("pac_core.experiments.factorisation.trial:hidden_entries"),
 
 
 use rule run_trial as fit_new_viewers with:
@@ -20,7 +20,7 @@ use rule run_trial as fit_new_viewers with:
     log:
         f"{LOGS}/trials/factorisation/{{dataset}}/viewers_{{split}}.log",
     params:
-        call=call("pac_core.experiments.factorisation_fits:new_viewers"),
+        call=call("pac_core.experiments.factorisation.trial:new_viewers"),
         files=lambda wildcards, input: {"folder": input.source or None},
 
 
@@ -46,7 +46,7 @@ use rule summarise as summarise_factorisation with:
     log:
         f"{LOGS}/summarise_factorisation.log",
     params:
-        call=call("pac_core.experiments.factorisation:summary"),
+        call=call("pac_core.experiments.factorisation.summary:summary"),
 
 
 EXPERIMENTS["factorisation"] = rules.summarise_factorisation.output

@@ -7,7 +7,7 @@ use rule run_trial as fit_graph with:
         f"{LOGS}/trials/graphs/{{dataset}}/{{split}}.log",
     params:
         call=call(
-            "pac_core.experiments.graph_fits:trial", peers=config["graphs"]["peers"]
+            "pac_core.experiments.graphs.trial:trial", peers=config["graphs"]["peers"]
         ),
 
 
@@ -22,7 +22,7 @@ use rule summarise as summarise_graphs with:
     log:
         f"{LOGS}/summarise_graphs.log",
     params:
-        call=call("pac_core.experiments.graphs:summary", delta=config["delta"]),
+        call=call("pac_core.experiments.graphs.summary:summary", delta=config["delta"]),
 
 
 EXPERIMENTS["graphs"] = rules.summarise_graphs.output

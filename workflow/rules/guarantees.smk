@@ -10,7 +10,7 @@ use rule run_trial as fit_guarantees with:
         f"{LOGS}/trials/guarantees/{{dataset}}/{{size}}_split{{split}}.log",
     params:
         call=call(
-            "pac_core.experiments.guarantee_fits:trial",
+            "pac_core.experiments.guarantees.trial:trial",
             betas=GUARANTEES["betas"],
             loss=GUARANTEES["loss"],
         ),
@@ -34,7 +34,7 @@ use rule summarise as summarise_guarantees with:
         f"{LOGS}/summarise_guarantees.log",
     params:
         call=call(
-            "pac_core.experiments.guarantees:summary",
+            "pac_core.experiments.guarantees.summary:summary",
             delta=config["delta"],
             loss=GUARANTEES["loss"],
         ),

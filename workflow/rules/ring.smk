@@ -4,7 +4,7 @@ use rule run_trial as fit_ring with:
     log:
         f"{LOGS}/trials/ring/{{split}}.log",
     params:
-        call=call("pac_core.experiments.ring_fits:trial", **config["ring"]),
+        call=call("pac_core.experiments.ring.trial:trial", **config["ring"]),
 
 
 use rule summarise as summarise_ring with:
@@ -16,7 +16,7 @@ use rule summarise as summarise_ring with:
     log:
         f"{LOGS}/summarise_ring.log",
     params:
-        call=call("pac_core.experiments.ring:summary"),
+        call=call("pac_core.experiments.ring.summary:summary"),
 
 
 EXPERIMENTS["ring"] = rules.summarise_ring.output

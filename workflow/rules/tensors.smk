@@ -4,7 +4,7 @@ use rule run_trial as fit_tensor with:
     log:
         f"{LOGS}/trials/tensors/{{split}}.log",
     params:
-        call=call("pac_core.experiments.tensor_fits:trial", **config["tensors"]),
+        call=call("pac_core.experiments.tensors.trial:trial", **config["tensors"]),
 
 
 use rule summarise as summarise_tensors with:
@@ -16,7 +16,7 @@ use rule summarise as summarise_tensors with:
     log:
         f"{LOGS}/summarise_tensors.log",
     params:
-        call=call("pac_core.experiments.tensors:summary", delta=config["delta"]),
+        call=call("pac_core.experiments.tensors.summary:summary", delta=config["delta"]),
 
 
 EXPERIMENTS["tensors"] = rules.summarise_tensors.output

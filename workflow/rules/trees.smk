@@ -9,7 +9,7 @@ use rule run_trial as fit_trees with:
     log:
         f"{LOGS}/trials/trees/{{dataset}}/ours_{{split}}.log",
     params:
-        call=call("pac_core.experiments.tree_fits:trial"),
+        call=call("pac_core.experiments.trees.trial:trial"),
 
 
 use rule run_trial as fit_tree_peers with:
@@ -20,7 +20,7 @@ use rule run_trial as fit_tree_peers with:
     log:
         f"{LOGS}/trials/trees/{{dataset}}/peers_{{split}}.log",
     params:
-        call=call("pac_core.experiments.tree_peers:trial"),
+        call=call("pac_core.experiments.trees.peers:trial"),
 
 
 use rule summarise as summarise_trees with:
@@ -44,7 +44,7 @@ use rule summarise as summarise_trees with:
     log:
         f"{LOGS}/summarise_trees.log",
     params:
-        call=call("pac_core.experiments.trees:summary", delta=config["delta"]),
+        call=call("pac_core.experiments.trees.summary:summary", delta=config["delta"]),
 
 
 EXPERIMENTS["trees"] = rules.summarise_trees.output

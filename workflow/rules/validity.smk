@@ -8,7 +8,7 @@ use rule run_trial as count_violations with:
         f"{LOGS}/trials/validity/{{world}}_{{split}}.log",
     params:
         call=call(
-            "pac_core.experiments.validity_fits:trial",
+            "pac_core.experiments.validity.trial:trial",
             samples=VALIDITY["samples"],
             delta=VALIDITY["delta"],
         ),
@@ -23,7 +23,7 @@ use rule summarise as summarise_validity with:
     log:
         f"{LOGS}/summarise_validity.log",
     params:
-        call=call("pac_core.experiments.validity:summary", delta=VALIDITY["delta"]),
+        call=call("pac_core.experiments.validity.summary:summary", delta=VALIDITY["delta"]),
 
 
 EXPERIMENTS["validity"] = rules.summarise_validity.output

@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from pac_core.data.writing import write_table
-from pac_core.experiments import claims
-from pac_core.experiments.features import best_rules, feature_means
+from pac_core.experiments.chapter7 import claims
+from pac_core.experiments.chapter7.features import best_rules, feature_means
+from pac_core.io.writing import write_table
 from pac_core.workflow.jobs import log_to, read_rows
 
 if TYPE_CHECKING:

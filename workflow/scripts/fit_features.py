@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
 from pac_core.data.split import Split
-from pac_core.experiments.feature_fits import feature_fits
+from pac_core.experiments.chapter7.feature_fits import feature_fits
 from pac_core.workflow.jobs import log_to, write_rows
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
 from pac_core.data.split import Split
-from pac_core.experiments.sweep_fits import sweep_fits
+from pac_core.experiments.chapter7.sweep_fits import sweep_fits
 from pac_core.workflow.jobs import log_to, write_rows
 from pac_core.workflow.ranges import numbers_in
 from pac_core.workflow.settings import parse_size

@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from pac_core.plots.chapter7 import sweep
+from pac_core.experiments.chapter7.plots import sweep
 from pac_core.plots.style import save
 from pac_core.workflow.jobs import log_to, read_rows
 from pac_core.workflow.settings import parse_size

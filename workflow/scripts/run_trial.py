@@ -2,9 +2,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from pac_core import archive
 from pac_core.data.datasets import load
 from pac_core.data.split import Split
+from pac_core.io import archive
 from pac_core.workflow.jobs import log_to
 
 if TYPE_CHECKING:

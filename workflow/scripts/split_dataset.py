@@ -2,7 +2,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pac_core.data.datasets import built_in_split, own_split
+from pac_core.data.datasets import built_in_split
+from pac_core.experiments.own_data import own_split
 from pac_core.workflow.jobs import log_to
 
 if TYPE_CHECKING:

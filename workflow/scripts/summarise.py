@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from pac_core import archive
 from pac_core.bounds.records import EVIDENCE_RECORDS
-from pac_core.data.writing import write_table
-from pac_core.files import naming_damage
+from pac_core.io import archive
+from pac_core.io.files import naming_damage
+from pac_core.io.writing import write_table
 from pac_core.plots.style import save
 from pac_core.workflow.jobs import log_to
 

@@ -1,8 +1,8 @@
 from typing import TYPE_CHECKING
 
 from pac_core.data.catalog import title_of
-from pac_core.data.writing import write_table
-from pac_core.experiments import features
+from pac_core.experiments.chapter7 import features
+from pac_core.io.writing import write_table
 from pac_core.workflow.jobs import log_to, read_rows
 
 if TYPE_CHECKING:

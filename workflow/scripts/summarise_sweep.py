@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
-from pac_core.data.writing import write_table
-from pac_core.experiments.sweep import best_restarts, chosen_betas, curves
+from pac_core.experiments.chapter7.sweep import best_restarts, chosen_betas, curves
+from pac_core.io.writing import write_table
 from pac_core.workflow.jobs import log_to, read_rows
 
 if TYPE_CHECKING:

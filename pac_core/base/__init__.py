@@ -1,0 +1,1 @@
+"""The estimators' three bases, and mixins that add methods but no state."""

@@ -1,0 +1,1 @@
+"""What all models share: ids, targets, samples, hold-outs and the choice of beta."""

@@ -1,1 +1,0 @@
-"""scikit-learn estimators: ids to codes, a call of a solver, and a certificate."""

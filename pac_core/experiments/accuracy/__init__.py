@@ -1,0 +1,1 @@
+"""Rating predictors beside their peers."""

@@ -1,0 +1,1 @@
+"""The thesis's chapter 7, and its claims."""

@@ -1,0 +1,1 @@
+"""Densities and clusterings of word counts."""

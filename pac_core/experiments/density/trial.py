@@ -1,0 +1,103 @@
+"""Co-occurrence counts: our density along size and beta, at its defaults, and as a clustering."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.special import rel_entr
+from sklearn.metrics import normalized_mutual_info_score
+
+from pac_core.core.events import Events
+from pac_core.data.public import Labelled
+from pac_core.experiments.timing import timed
+from pac_core.models.density import smoothing
+from pac_core.models.density.estimator import CoClusterDensity
+from pac_core.models.density.sequential import Partition
+
+TEST_FRACTION = 0.2
+
+# A small mixture, with nothing left to choose but its smoothing.
+QUICK: dict[str, Any] = {"n_clusters": 128, "beta": np.inf, "n_init": 4}
+
+# In the fit whose document clusters are scored against the known classes.
+WORD_CLUSTERS_PER_CLASS = 5
+
+
+def events_of(matrix: Any) -> Events:
+    entries = coo_array(matrix)
+    return Events(
+        np.stack(entries.coords, axis=1), entries.data.astype(float), entries.shape
+    ).compacted()
+
+
+def trial(
+    data: Labelled, split: int, sizes: list[int], betas: list[float]
+) -> Iterator[dict[str, Any]]:
+    events, held_out = events_of(data.matrix).split(TEST_FRACTION, split)
+    train, test = events.matrix(), held_out.matrix()
+    CoClusterDensity(2, n_init=1).fit(np.eye(3))  # Loads the compiled code before any clock starts.
+    for beta in [*betas, np.inf]:
+        for size in sizes:
+            model = CoClusterDensity(size, beta=beta, n_init=1, certify="sample")
+            model.set_params(random_state=split).fit(train)
+            partition = Partition.of(events, model.members_[0].partition.clusters)
+            bounded = [smoothing.for_bound(events, partition, printed=False)]
+            yield {
+                "kind": "curve",
+                "size": size,
+                "beta": beta,
+                "log_loss": -model.score(test),
+                "printed_bound": smoothing.printed_bound(events, partition),
+                "evidence": smoothing.evidence(events, bounded, model.columns_),
+            }
+    variants: dict[str, dict[str, Any]] = {
+        "pac-core": {},
+        "pac-core, 4 restarts at 128x128": QUICK,
+        "pac-core, all events": {"certify": "sample"},
+        "pac-core, beta by the bound": {"beta": "bound", "certify": "sample"},
+    }
+    for method, parameters in variants.items():
+        model, seconds = timed(
+            partial(CoClusterDensity(random_state=split, **parameters).fit, train)
+        )
+        yield {
+            "kind": "density",
+            "method": method,
+            "log_loss": -model.score(test),
+            "seconds": seconds,
+            "evidence": model.evidence_,
+        }
+
+
+def clustering(data: Labelled, split: int) -> Iterator[dict[str, Any]]:
+    """All the counts, with as many document clusters as there are classes."""
+    assert data.classes is not None
+    CoClusterDensity(2, n_init=1).fit(np.eye(3))  # Loads the compiled code before the clock starts.
+    k = len(set(data.classes))
+    model = CoClusterDensity((k, WORD_CLUSTERS_PER_CLASS * k), beta=np.inf, random_state=split)
+    model, seconds = timed(partial(model.fit, data.matrix))
+    nmi = normalized_mutual_info_score(data.classes, model.row_labels_)
+    yield {"kind": "clusters", "method": "pac-core", "nmi": nmi, "seconds": seconds}
+    if data.words is None or split > 1:
+        return
+    overall = np.asarray(data.matrix.sum(axis=0)).ravel() / data.matrix.sum()
+    for cluster in range(model.n_clusters_[0]):
+        members = model.row_labels_ == cluster
+        shares = np.asarray(data.matrix[members].sum(axis=0)).ravel() / data.matrix[members].sum()
+        top = data.words[np.argsort(-rel_entr(shares, overall), kind="stable")[:10]]
+        yield {
+            "kind": "words",
+            "cluster": f"documents {cluster}",
+            "members": int(members.sum()),
+            "words": " ".join(top),
+        }
+    for cluster, words in model.top_values(1).items():
+        members = model.column_labels_ == cluster
+        yield {
+            "kind": "words",
+            "cluster": f"words {cluster}",
+            "members": int(members.sum()),
+            "words": " ".join(data.words[words]),
+        }

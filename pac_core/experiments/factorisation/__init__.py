@@ -1,0 +1,1 @@
+"""Matrix factorisation, and clusterings shared with attributes."""

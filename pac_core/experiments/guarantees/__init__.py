@@ -1,0 +1,1 @@
+"""Each kind of bound against beta."""

@@ -1,0 +1,1 @@
+"""The ring of Gaussians of section 8.1.1."""

@@ -1,0 +1,1 @@
+"""Recovering a planted tensor."""

@@ -1,0 +1,1 @@
+"""Trees beside their peers."""

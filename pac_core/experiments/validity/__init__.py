@@ -1,0 +1,1 @@
+"""Every certificate, and its broken twin, against known risks."""

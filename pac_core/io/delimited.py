@@ -1,0 +1,102 @@
+"""Cutting delimited text into cells, with no row lost, merged or shifted."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.csv
+
+from pac_core.io.layout import COMMENT, SAMPLE_ROWS, Rows
+
+MAX_ROW_BYTES = 2**24
+
+# In order of preference: a comma or a space may be part of a value, the others rarely are.
+SEPARATORS = ("\t", "::", ";", "|", ",", " ")
+OTHER_TEXT = re.compile(
+    r'%%MatrixMarket|(%.*\n|\s)*@(?i:relation)|\s*(\[\s*)?\{"|graph\s+\[|<\?xml'
+)
+STRAY_QUOTE = "opens a quote that runs over later rows; close it, or set --quotes to none or double"
+
+
+def find_separator(text: str) -> str:
+    """The one that cuts the most rows alike."""
+    if other := OTHER_TEXT.match(text[:10_000]):
+        raise ValueError(f"{other[0].strip()[-20:]!r} starts another format; give its file's name")
+    lines = [line for line in text[: 2**20].split("\n") if line.strip() and not COMMENT.match(line)]
+    lines = [re.sub('"[^"]*"', "x", line).strip(" ") for line in lines[:SAMPLE_ROWS]]
+
+    def evenness(separator: str) -> float:
+        cuts = Counter(len(re.findall(re.escape(separator) + " *", line)) for line in lines)
+        del cuts[0]
+        # Titles and names split evenly at spaces by chance.
+        return max(cuts.values(), default=0) * (0.7 if separator == " " else 1)
+
+    return max(SEPARATORS, key=evenness)
+
+
+class Delimited:
+    """Text with its top `rows`. `quotes` is "double", "backslash", "none", or None if unknown."""
+
+    def __init__(self, text: str, separator: str, quotes: str | None) -> None:
+        if quotes is None and (place := text.find('\\"')) >= 0:
+            row, mend = text.count("\n", 0, place) + 1, "set --quotes to backslash or double"
+            raise ValueError(f"row {row} has a backslash before a quote; {mend}")
+        if separator == "::":
+            text = text.replace("::", separator := "\x1f")
+        if separator == " ":
+            text = re.sub("  +", " ", text.replace("\t", " ")).strip(" ")
+            text = text.replace("\n ", "\n").replace(" \n", "\n")
+        elif quotes != "none":
+            text = re.sub(re.escape(separator) + '  *"(?!")', separator + '"', text)
+        self.content, self.separator, self.quotes = (text + "\n").encode(), separator, quotes
+        self.quote = None if quotes == "none" else '"'
+        self.escape = "\\" if quotes == "backslash" else None
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
+        lines = (line.decode() for line in io.BytesIO(self.content))
+        rows = csv.reader(lines, delimiter=separator, quotechar=self.quote, escapechar=self.escape)
+        self.rows: Rows = [[cell.strip() for cell in row] for row in islice(rows, SAMPLE_ROWS)]
+
+    def cells(self, start: int) -> pd.DataFrame:
+        """The rows of the usual width, by number. Below row `start` there may be no other kind."""
+        width = Counter(len(row) for row in self.rows[start:][::-1] if any(row)).most_common()[0][0]
+        names, odd_rows = list(map(str, range(width))), list[Any]()
+        text = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())  # So that 007 is not 7.
+
+        def note(row: Any) -> str:
+            odd_rows.append(row)
+            return "skip"
+
+        cells: pd.DataFrame = pyarrow.csv.read_csv(
+            pyarrow.BufferReader(self.content),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=MAX_ROW_BYTES, column_names=names
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator,
+                quote_char=self.quote or False,
+                escape_char=self.escape or False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=note,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, text)),
+        ).to_pandas()
+        numbers = np.arange(1, len(cells) + len(odd_rows) + 1)
+        cells.index = pd.Index(np.delete(numbers, [row.number - 1 for row in odd_rows]))
+        for row in odd_rows:
+            if row.number > start + 1 and row.text.strip(self.separator + ' \t"'):
+                cause = f"({row.text[:40]!r}) must have {width} fields like the others; correct it"
+                raise ValueError(
+                    f"row {row.number} " + (STRAY_QUOTE if "\n" in row.text else cause)
+                )
+        for _, column in cells.items() if self.quotes is None else ():
+            for cell in column.cat.categories[column.cat.categories.str.contains("\n")]:
+                breaks = len(re.findall("\n.", cell))
+                if cell.count(self.separator) >= (width - 1) * breaks > 0:
+                    raise ValueError(f"row {(column == cell).idxmax()} {STRAY_QUOTE}")
+        return cells

@@ -1,0 +1,155 @@
+"""Model files. docs/library.md describes the format.
+
+Released files must open for ever. The tables here are the format, so a change to one needs a new
+`VERSION`, unless the current one is unreleased, and a step in `_migrated`.
+"""
+
+import dataclasses
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import pac_core
+from pac_core.base.supervised import Certified
+from pac_core.bounds.records import EVIDENCE_RECORDS
+from pac_core.core.scale import Scale
+from pac_core.core.targets import ClassTarget, NumericTarget
+from pac_core.io import archive
+from pac_core.models.density.factor_form import FactorForm
+from pac_core.models.density.sequential import Partition
+from pac_core.models.ensemble.model import Ensemble, Profiles
+from pac_core.models.grid.model import Grid
+from pac_core.models.tree.bins import Binning, Intervals
+from pac_core.models.tree.model import Node
+
+FORMAT = "pac-core model"
+VERSION = 2
+
+_ALL = "n_features_in_ evidence_"
+_IDS = f"{_ALL} columns_ ids_ n_samples_"
+_SEARCH = "beta_ path_ objective_"
+_GRID = f"{_IDS} {_SEARCH} target_ grid_ calibrated_ cell_counts_ n_iter_"
+_DENSITY = f"{_IDS} open_ n_fitted_ n_iter_"
+
+# The fitted attributes that each estimator's file holds.
+STORED = {
+    "CoClusterRegressor": f"{_GRID} depths_ rated_",
+    "CoClusterClassifier": _GRID,
+    "GraphClustering": f"{_GRID} depths_ directed_ absent_",
+    "CoClusterEnsemble": f"{_IDS} target_ ensemble_ cell_means_ depths_ rated_",
+    "ClusterTreeClassifier": f"{_IDS} target_ binnings_ tree_ cell_counts_ beta_ path_ n_iter_",
+    "CoClusterDensity": f"{_DENSITY} {_SEARCH} members_ row_evidence_ rated_ from_matrix_",
+    "ClusterTreeDensity": f"{_DENSITY} tree_ estimates_",
+    "BoundFeatureSelector": f"{_ALL} bounds_ ranking_ support_",
+}
+
+# scikit-learn sets this only if the columns had names.
+OPTIONAL = "feature_names_in_"
+
+MODEL_PARTS = (
+    Binning,
+    ClassTarget,
+    Ensemble,
+    FactorForm,
+    Grid,
+    Intervals,
+    Node,
+    NumericTarget,
+    Partition,
+    Profiles,
+    Scale,
+)
+RECORDS = EVIDENCE_RECORDS | {part.__name__: part for part in MODEL_PARTS}
+
+# The fields that each record has in every format. One added since has a default, which keeps the
+# behaviour of a file from before it.
+FIELDS = {
+    "Binning": "kind exponent",
+    "ClassTarget": "levels loss loss_name predictor",
+    "DensityEvidence": "members sample_size uniform_loss",
+    "Ensemble": "users items cells thresholds",
+    "FactorForm": "partition marginals smoothing uniform",
+    "GibbsEvidence": "confusion loss loss_name costs sample_size predictor factor assumptions",
+    "Grid": "tables labels",
+    "HoldoutEvidence": "losses maximum loss_name predictor constant_loss assumptions",
+    "Intervals": "kind cuts",
+    "Node": "table counts column children",
+    "NodeTerm": "name frequencies losses n_inputs cost",
+    "NumericTarget": "scale loss_name predictor",
+    "Partition": "clusters counts",
+    "Profiles": "memberships offsets doubts noise",
+    "Scale": "levels cost",
+}
+
+
+class ModelFileError(ValueError):
+    """A file is not a model that this release can read."""
+
+
+def save(model: Certified, path: str | Path) -> None:
+    name = type(model).__name__
+    if getattr(pac_core, name, None) is not type(model):
+        raise ValueError(f"Only pac_core's own estimators can be saved, not {name}.")
+    parameters = model.get_params()
+    if isinstance(parameters.get("random_state"), np.random.RandomState | np.random.Generator):
+        parameters["random_state"] = None
+    names = STORED[name].split() + [OPTIONAL] * hasattr(model, OPTIONAL)
+    fitted = {key: getattr(model, key) for key in sorted(names)}
+    content = {"estimator": name, "parameters": parameters, "fitted": fitted}
+    archive.write(path, {"format": FORMAT, "version": VERSION}, content)
+
+
+def load(path: str | Path) -> Any:
+    """The estimator that `model.save(path)` wrote. Loading runs no code from the file."""
+    Path(path).open("rb").close()  # A missing file has its own error.
+    version = VERSION
+
+    def check(header: dict[str, Any]) -> None:
+        nonlocal version
+        if header["format"] != FORMAT:
+            raise KeyError("format")
+        if (version := header["version"]) not in range(1, VERSION + 1):
+            raise ModelFileError(
+                f"{path} is in model format {version!r}, and this pac-core reads "
+                f"formats up to {VERSION}. Upgrade pac-core."
+            )
+
+    def require(found: Iterable[str], needed: Iterable[str], owner: str) -> None:
+        if missing := sorted(set(needed) - set(found)):
+            raise ModelFileError(f"{path} is damaged: its {owner} lacks {', '.join(missing)}.")
+
+    def build(kind: Any, /, **fields: Any) -> Any:
+        current = (field.name for field in dataclasses.fields(kind))
+        name = kind.__name__
+        require(fields, current if version == VERSION else FIELDS[name].split(), name)
+        return kind(**fields)
+
+    try:
+        builders = {name: partial(build, kind) for name, kind in RECORDS.items()}
+        content = archive.read(path, builders, check)
+        name = content["estimator"]
+        names, fitted = STORED[name].split(), _migrated(content["fitted"], name, version)
+        require(fitted, names, name)
+        model = getattr(pac_core, name)(**content["parameters"])
+        require(content["parameters"], model.get_params(), name)
+        vars(model).update({key: fitted[key] for key in [*names, OPTIONAL] if key in fitted})
+        model._check_whole()
+    except ModelFileError:
+        raise
+    except Exception as error:  # Damage can surface as any error of zipfile, NumPy or pandas.
+        raise ModelFileError(
+            f"{path} is not a pac-core model file, or is cut off or damaged."
+        ) from error
+    return model
+
+
+def _migrated(fitted: dict[str, Any], estimator: str, version: int) -> dict[str, Any]:
+    """The fitted attributes of a file in an earlier format, as the current one has them."""
+    if version < 2:
+        added: dict[str, Any] = {"calibrated_": False, "depths_": (), "row_evidence_": None}
+        added["n_fitted_"] = list(map(len, fitted.get("ids_", [])))
+        fitted = added | ({"rated_": None} if estimator == "CoClusterDensity" else {}) | fitted
+    return fitted

@@ -1,0 +1,1 @@
+"""Co-clustering of counts: model (4.15)."""

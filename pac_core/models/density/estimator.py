@@ -1,0 +1,376 @@
+"""Co-occurrence counts: `CoClusterDensity`."""
+
+import math
+from dataclasses import replace
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from pac_core.base.density import Density
+from pac_core.base.recommending import occurring_pairs, recommend
+from pac_core.bounds.certificate import Certificate
+from pac_core.bounds.density import DensityEvidence
+from pac_core.bounds.evidence import HoldoutEvidence
+from pac_core.core import holdout, inputs, repeats
+from pac_core.core.arrays import Floats, Integers
+from pac_core.core.beta_search import CHANCE_GAIN
+from pac_core.core.columns import as_pandas
+from pac_core.core.events import Events
+from pac_core.core.model_selection import SELECTION_DELTA, check_beta, validation_fraction
+from pac_core.core.vocabulary import heaviest_ids, look_up
+from pac_core.models.density import search, smoothing
+from pac_core.models.density.documents import largest_loss, row_log_density, with_rows
+from pac_core.models.density.factor_form import FactorForm, mixture_log_density
+from pac_core.models.density.occupancy import Occupancy
+from pac_core.models.density.search import Restarts, Trial
+from pac_core.models.density.sequential import Partition, Sequential
+from pac_core.models.grid.starts import usable_sizes
+
+# Restarts for each candidate while choosing, enough to see what mixing gains.
+PROBES = 2
+
+
+class CoClusterDensity(Density):
+    """The distribution of co-occurring values, such as words, with a bound on its log loss.
+
+    The model is (4.15), q(x1..xd) = q(c1..cd) q(x1|c1) ... q(xd|cd), with hard clusters from
+    Algorithm 6.2. `fit` takes a matrix of counts, and `fit_events` a table of events.
+
+    Parameters
+    ----------
+    n_clusters : int, tuple or None
+        Each axis's clusters. None, or None in a tuple such as (3, None), has them chosen.
+    beta : "validation", "bound" or float
+        The weight of N I(C1; C2) against the tables' cost. The two words also say how cluster
+        counts are chosen. `math.inf` is information-theoretic co-clustering.
+    n_init : int
+        Restarts. The one with the lowest objective gives the clusters.
+    mixture : bool
+        Whether the density is the mean of all the restarts', which predicts better.
+    smoothing : "validation", "bound", "thesis" or None
+        "bound" and "thesis" are (4.34)-(4.40), tuned for our bound and for Theorem 4.4. None is
+        "bound" when beta is, and otherwise "validation".
+    certify : "auto", "sample" or "holdout"
+        "sample" trains on everything, and needs declared domains: a matrix, or categorical
+        columns. "auto" is "holdout", unless those have fewer than 20 events.
+    holdout_fraction, max_iter, tol, random_state, n_jobs
+        As in `CoClusterRegressor`.
+
+    Attributes
+    ----------
+    row_labels_, column_labels_ : array
+        The clusters of the first and second axis, in the order of `ids_`.
+    n_clusters_, beta_, path_
+        The clusters in use, the beta chosen, and every candidate tried.
+
+    Examples
+    --------
+    >>> counts = np.kron(np.eye(2), np.full((4, 5), 9))
+    >>> CoClusterDensity().fit(counts).n_clusters_
+    (2, 2)
+    """
+
+    row_evidence_: HoldoutEvidence | None
+    rated_: sparse.csr_array | None
+
+    def __init__(
+        self,
+        n_clusters: int | tuple[int | None, ...] | None = None,
+        *,
+        beta: float | str = "validation",
+        n_init: int = 10,
+        mixture: bool = True,
+        smoothing: str | None = None,
+        certify: str = "auto",
+        holdout_fraction: float | None = None,
+        max_iter: int = 100,
+        tol: float = 1e-2,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
+        """Fit to a sparse or dense matrix of counts, or to a DataFrame of events with text in it.
+
+        Weights that are not whole numbers can be clustered, but not certified. `groups` is for
+        events, as in `fit_events`; `row_certificate` covers the rows of a matrix.
+        """
+        X = as_pandas(X)
+        if _is_event_table(X):
+            return self.fit_events(X, groups=groups)
+        if groups is not None:
+            raise ValueError("groups is for a table of events; a matrix has row_certificate().")
+        if _could_be_events(X):
+            raise ValueError(
+                "These few columns of whole numbers could be ids or counts. Use fit_events for "
+                "ids, or pass X.to_numpy() for a matrix of counts."
+            )
+        self._forget()
+        events = self._matrix_events(X, fitting=True)
+        labelled = isinstance(X, pd.DataFrame) and X.index.is_unique
+        self.ids_ = [X.index, X.columns] if labelled else list(map(pd.RangeIndex, events.shape))
+        self.columns_, self.open_, self.from_matrix_ = ["row", "column"], [False, False], True
+        self.n_fitted_ = list(events.shape)
+        if len(documents := self._fit_codes(events, is_matrix=True)):
+            distinct = np.unique(repeats.first_copies(events)[documents])
+            self.row_evidence_ = self._score_documents(events.matrix()[distinct])
+        self.rated_ = occurring_pairs(self.ids_, events.codes[events.counts > 0])
+        return self
+
+    def fit_events(self, X: Any, counts: Any = None, *, groups: Any = None) -> Self:
+        super().fit_events(X, counts, groups=groups)
+        self.rated_ = None
+        if len(self.ids_) == 2:
+            table = inputs.as_table(X)
+            codes = np.stack([look_up(self.ids_[i], table.iloc[:, i]) for i in (0, 1)], axis=1)
+            occurred = slice(None) if counts is None else inputs.as_targets(counts, len(table)) > 0
+            self.rated_ = occurring_pairs(self.ids_, codes[occurred])
+        return self
+
+    def recommend(
+        self,
+        users: Any = None,
+        n: int = 10,
+        exclude_rated: bool = True,
+        *,
+        user_column: int | str | None = None,
+    ) -> pd.DataFrame:
+        """As `CoClusterRegressor.recommend`, by each item's probability given the user."""
+        return recommend(self, users, n, exclude_rated, user_column=user_column)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean log probability of the events in X, given in the form used to fit."""
+        check_is_fitted(self)
+        if not self.from_matrix_:
+            return float(self.score_events(X).mean())
+        events = self._new_events(X, None)
+        return float(np.average(self._log_density(events.codes), weights=events.counts))
+
+    def score_rows(self, X: Any) -> Floats:
+        """For each new row of counts, such as a document, the mean log probability of its events.
+
+        X has the columns of the fitted matrix, and any number of rows. An empty row gives NaN.
+        """
+        check_is_fitted(self)
+        if not self.from_matrix_:
+            raise ValueError("Only a model that was fitted to a matrix can score new rows.")
+        rows = self._matrix_events(X, fitting=False).matrix()
+        sizes = rows.sum(axis=1)
+        return row_log_density(self.members_, rows) / np.where(sizes > 0, sizes, np.nan)
+
+    def row_certificate(self, delta: float = 0.05) -> Certificate:
+        """The guarantee on minus `score_rows` for a new row, however bursty its events are."""
+        check_is_fitted(self)
+        if self.row_evidence_ is None:
+            raise ValueError(
+                "New rows are certified only by a hold-out, from a matrix of counts with at least "
+                f"{holdout.FEWEST_DOCUMENTS / holdout.DOCUMENT_SHARE:.0f} rows that are not empty."
+            )
+        return self.row_evidence_.certificate(delta)
+
+    def _score_documents(self, rows: sparse.csr_array) -> HoldoutEvidence:
+        sizes, shares = rows.sum(axis=1), self.members_[0].marginals[1]
+        return HoldoutEvidence(
+            np.sort(-row_log_density(self.members_, rows) / sizes).clip(0),
+            largest_loss(self.members_) * (1 + 1e-9) + 1e-9,
+            "log",
+            "document",
+            float(np.mean(rows @ -np.log(shares) / sizes)),
+            ("Only the matrix's own columns can occur.",),
+            "documents",
+            uniform_loss=math.log(len(shares)),
+        )
+
+    def _new_events(self, X: Any, counts: Any) -> Events:
+        if not self.from_matrix_ or counts is not None:
+            return super()._new_events(X, counts)
+        X = as_pandas(X)
+        if (
+            isinstance(X, pd.DataFrame)
+            and not X.index.equals(self.ids_[0])
+            and X.index.isin(self.ids_[0]).all()
+        ):
+            X = X.reindex(self.ids_[0], fill_value=0)
+        events = self._matrix_events(X, fitting=False)
+        if events.shape != self._shape:
+            raise ValueError(
+                f"X has shape {events.shape}, but the model's is {self._shape}. "
+                "For new rows, use score_rows."
+            )
+        return events
+
+    @property
+    def row_labels_(self) -> Integers:
+        return self.clusters(0).to_numpy()
+
+    @property
+    def column_labels_(self) -> Integers:
+        return self.clusters(1).to_numpy()
+
+    @property
+    def n_clusters_(self) -> tuple[int, ...]:
+        return tuple(self.members_[0].partition.counts.shape)
+
+    def clusters(self, axis: int | str = 0) -> pd.Series:
+        """Each value's cluster, on an axis given by name or position."""
+        axis = self._axis(axis)
+        ids = self.ids_[axis].rename(self._name(axis))
+        labels = self.members_[0].partition.clusters[axis][self._own_codes(axis)]
+        return pd.Series(labels, ids, name="cluster")
+
+    def cell_table(self) -> pd.DataFrame:
+        """Each cell's probability: a row for each cluster of every axis but the last."""
+        check_is_fitted(self)
+        return self._cell_frame(self.members_[0].cells())
+
+    def top_values(self, axis: int | str = 1, n: int = 10) -> dict[int, list[Any]]:
+        """Each cluster's `n` commonest values."""
+        labels = self.clusters(axis)
+        shares = self.members_[0].marginals[axis := self._axis(axis)][self._own_codes(axis)]
+        return heaviest_ids(labels, shares, n)
+
+    def _own_codes(self, axis: int) -> Integers:
+        return np.minimum(np.arange(len(self.ids_[axis])), self.n_fitted_[axis])
+
+    def _event_table(self, X: Any) -> pd.DataFrame:
+        if not self.from_matrix_:
+            return super()._event_table(X)
+        if (table := inputs.as_table(X)).shape[1] != 2:
+            raise ValueError("An event of a matrix is a row and a column, so X needs two columns.")
+        return table
+
+    def _matrix_events(self, X: Any, fitting: bool) -> Events:
+        validate_data(self, X, reset=fitting, skip_check_array=True)
+        matrix = sparse.coo_array(check_array(X, accept_sparse=True, dtype=float))
+        return Events(np.stack([matrix.row, matrix.col], axis=1), matrix.data, matrix.shape)
+
+    def _log_density(self, codes: Integers) -> Floats:
+        return mixture_log_density(self.members_, codes)
+
+    def _fit_density(self, whole: Events, seed: int, documents: Integers) -> DensityEvidence:
+        self.from_matrix_, self.row_evidence_ = getattr(self, "from_matrix_", False), None
+        events = whole.without_rows(documents) if len(documents) else whole
+        if not (isinstance(self.beta, Real) and self.beta == math.inf):
+            check_beta(self.beta)
+        way = self.smoothing or ("bound" if self.beta == "bound" else "validation")
+        inputs.check_choice("smoothing", way, ("validation", "bound", "thesis"))
+        seeds = (
+            np.random.default_rng(seed)
+            .integers(2**31, size=inputs.check_count("n_init", self.n_init))
+            .tolist()
+        )
+        occupancy = Occupancy(events)
+        best, trials = self._choose(events, occupancy, way, seeds[:PROBES], seed)
+        self.beta_, self.path_ = best["beta"], pd.DataFrame(trials).drop(columns="priors")
+
+        restarts = self._restarts(occupancy.events)
+        first, *rest = restarts.run(best["n_clusters"], self.beta_, seeds)
+        first, history = restarts.polish(first, self.beta_, seed)
+        self.n_iter_, self.objective_ = len(history), history[-1]
+        rng = np.random.default_rng(seed) if way == "validation" else None
+        partitions = [
+            occupancy.widened(part, rng) for part in ([first, *rest] if self.mixture else [first])
+        ]
+        members = _smooth(events, partitions, way, best["priors"])
+        if len(documents):
+            rows = whole.matrix()[documents]
+            members = [with_rows(member, documents, rows, events.total) for member in members]
+        self.members_ = tuple(
+            replace(member, partition=member.partition.compact()) for member in members
+        )
+        return smoothing.evidence(events, members, self._names())
+
+    def _choose(
+        self, whole: Events, occupancy: Occupancy, way: str, seeds: list[int], seed: int
+    ) -> tuple[Trial, list[Trial]]:
+        events = occupancy.events
+        fixed = (
+            self.n_clusters if np.ndim(self.n_clusters) else [self.n_clusters] * len(events.shape)
+        )
+        if len(fixed) != len(events.shape):
+            raise ValueError(
+                f"n_clusters needs {len(events.shape)} entries, not {self.n_clusters}."
+            )
+        fixed = [None if m is None else inputs.check_count("n_clusters", m) for m in fixed]
+        ladder = [
+            usable_sizes(events.shape, rung) for rung in search.size_ladder(events.shape, fixed)
+        ]
+        betas = search.BETAS if isinstance(self.beta, str) else (float(self.beta),)
+        if len(ladder) == len(betas) == 1:
+            seeds = seeds[:1]  # Only the smoothing is left to choose.
+
+        validates = self.beta != "bound" and (events.total >= 10 or len(events.counts) >= 10)
+        fraction = validation_fraction(max(round(events.total), len(events.counts)))
+        fitting, checking = events, None
+        if validates and repeats.are_bursty(events):
+            usual = float(np.median(events.counts))
+            fitting, checking = holdout.split_bursts(events, fraction, usual, seed + 1)
+        elif validates:
+            fitting, checking = events.split(fraction, seed + 1)
+        restarts = self._restarts(fitting)
+
+        def measure(sizes: tuple[int, ...], beta: float) -> Trial:
+            partitions = restarts.run(sizes, beta, seeds)[: len(seeds) if self.mixture else 1]
+            if checking is None:
+                # The bound pays for the empty values too.
+                best = occupancy.widened(partitions[0])
+                members = _smooth(whole, [best], way, smoothing.USUAL_PRIORS)
+                bound = (
+                    smoothing.evidence(whole, members, self._names())
+                    .certificate(SELECTION_DELTA)
+                    .bound
+                )
+                return {"bound": bound, "priors": smoothing.USUAL_PRIORS}
+            priors, loss = smoothing.best_priors(fitting, partitions, checking, whole.shape)
+            if way != "validation":
+                scores = mixture_log_density(
+                    _smooth(fitting, partitions, way, priors), checking.codes
+                )
+                loss = -float(np.average(scores, weights=checking.counts))
+            return {"validation_loss": loss, "priors": priors}
+
+        if checking is None:
+            return search.search(ladder, betas, measure, "bound", 1e-9)
+        margin = CHANCE_GAIN / max(checking.total, len(checking.counts))
+        return search.search(ladder, betas, measure, "validation_loss", margin)
+
+    def _restarts(self, events: Events) -> Restarts:
+        return Restarts(
+            Sequential(events),
+            inputs.check_tolerance(self.tol),
+            inputs.check_count("max_iter", self.max_iter),
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        return tags
+
+
+def _smooth(
+    events: Events, partitions: list[Partition], way: str, priors: tuple[float, float]
+) -> list[FactorForm]:
+    if way == "validation":
+        return smoothing.with_priors(events, partitions, priors)
+    return [smoothing.for_bound(events, partition, way == "thesis") for partition in partitions]
+
+
+def _is_event_table(X: Any) -> bool:
+    """A matrix of counts holds nothing but numbers."""
+    return isinstance(X, pd.DataFrame) and not all(map(pd.api.types.is_numeric_dtype, X.dtypes))
+
+
+def _could_be_events(X: Any) -> bool:
+    return (
+        isinstance(X, pd.DataFrame)
+        and X.shape[1] <= 3 < len(X) // 10
+        and X.columns.inferred_type == "string"
+        and pd.api.types.is_integer_dtype(X.index)
+        and all(map(pd.api.types.is_integer_dtype, X.dtypes))
+    )

@@ -1,0 +1,126 @@
+"""The compiled inner loop of Algorithm 6.2."""
+
+import math
+
+import numpy as np
+
+from pac_core.core.arrays import Floats, Integers
+from pac_core.runtime.compiling import compiled, inlined
+from pac_core.runtime.vectors import sum_rows
+
+# A move must gain more than this, or rounding could make values swap for ever.
+LEAST_GAIN = 1e-4
+
+# For each cell, the change in n ln n from adding 1, 2, ... this many events is kept ready.
+READY = 3
+
+
+@inlined
+def n_log_n(count: float, known: Floats) -> float:
+    """From the table `known` for small whole numbers."""
+    whole = int(count)
+    if whole == count and whole < len(known):
+        return float(known[np.uint64(whole)])
+    return count * math.log(count) if count > 1e-9 else 0.0
+
+
+@inlined
+def rise(count: float, amount: float, known: Floats) -> float:
+    return n_log_n(count + amount, known) - n_log_n(count, known)
+
+
+@inlined
+def prepare(rises: Floats, counts: Floats, cell: int, cluster: int, known: Floats) -> None:
+    count = counts[cell, cluster]
+    now = n_log_n(count, known)
+    for step in range(READY):
+        rises[cell * READY + step, cluster] = n_log_n(count + step + 1, known) - now
+
+
+@inlined
+def standing(total: float, size: float, price: float, known: Floats) -> float:
+    """The part of the gain from joining a cluster that is the same for every value."""
+    return n_log_n(total, known) + price * rise(size, 1, known)
+
+
+@compiled
+def reassign(
+    starts: Integers,
+    partner_cells: Integers,
+    weights: Floats,
+    order: Integers,
+    clusters: Integers,
+    counts: Floats,
+    price: float,
+    known: Floats,
+) -> int:
+    """Move each value in `order` to its best cluster; return how many moved.
+
+    The events of value x are `starts[x]:starts[x + 1]`, each in a joint cluster of the other axes.
+    `counts[partner cell, cluster]` is kept up to date. The score is N I(C1; ..; Cd) less `price`
+    times n H(cluster sizes), and only the terms that a move changes are evaluated.
+    """
+    n_cells, m = counts.shape
+    totals, sizes = np.zeros(m), np.zeros(m)
+    for cluster in clusters:
+        sizes[cluster] += 1
+    rises = np.empty((n_cells * READY, m), np.float32)
+    for cell in range(n_cells):
+        for cluster in range(m):
+            prepare(rises, counts, cell, cluster, known)
+            totals[cluster] += counts[cell, cluster]
+    standings = np.empty(m)
+    for cluster in range(m):
+        standings[cluster] = standing(totals[cluster], sizes[cluster], price, known)
+
+    profile, ones = np.zeros(n_cells), np.ones(n_cells, np.float32)
+    cells, ready_rows = np.empty(n_cells, np.uint32), np.empty(n_cells, np.uint32)
+    ready_gains, gains = np.empty(m, np.float32), np.empty(m)
+    moved = 0
+    for x in order:
+        n_active, total = 0, 0.0
+        for i in range(starts[x], starts[x + 1]):
+            if profile[partner_cells[i]] == 0:
+                cells[n_active] = partner_cells[i]
+                n_active += 1
+            profile[partner_cells[i]] += weights[i]
+            total += weights[i]
+        active, old = cells[:n_active], clusters[x]
+
+        gains.fill(0)
+        staying, n_ready = 0.0, 0
+        for cell in active:
+            amount = profile[cell]
+            staying -= rise(counts[cell, old], -min(amount, counts[cell, old]), known)
+            if amount <= READY and amount == int(amount):
+                ready_rows[n_ready] = cell * READY + int(amount) - 1
+                n_ready += 1
+            else:
+                line = counts[cell]
+                for c in range(m):
+                    gains[c] += rise(line[c], amount, known)
+        sum_rows(ready_gains, rises, ready_rows[:n_ready], ones)
+        totals[old] = max(totals[old] - total, 0.0)
+        sizes[old] -= 1
+        standings[old] = standing(totals[old], sizes[old], price, known)
+        ready_gains[old], gains[old] = 0, staying + LEAST_GAIN * (1 + n_active)
+        for c in range(m):
+            gains[c] += ready_gains[c] + standings[c] - n_log_n(totals[c] + total, known)
+        new, best = old, gains[old]
+        for c in range(m):
+            if gains[c] > best:
+                new, best = c, gains[c]
+        totals[new] += total
+        sizes[new] += 1
+        standings[new] = standing(totals[new], sizes[new], price, known)
+        if new != old:
+            for cell in active:
+                counts[cell, old] = max(counts[cell, old] - profile[cell], 0.0)
+                counts[cell, new] += profile[cell]
+                prepare(rises, counts, cell, old, known)
+                prepare(rises, counts, cell, new, known)
+            clusters[x] = new
+            moved += 1
+        for cell in active:
+            profile[cell] = 0
+    return moved

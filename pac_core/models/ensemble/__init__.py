@@ -1,0 +1,1 @@
+"""A sum of small co-clusterings, sampled, for ratings."""

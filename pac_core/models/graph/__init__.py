@@ -1,0 +1,1 @@
+"""One clustering of a graph's nodes, for both ends of its edges."""

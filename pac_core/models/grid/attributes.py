@@ -1,0 +1,152 @@
+"""Attributes of the ids, such as viewers' ages, as matrices that share their clustering."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, softmax
+
+from pac_core.core.arrays import Floats, Integers
+from pac_core.core.observations import Observations
+from pac_core.core.sample import Sample
+from pac_core.core.vocabulary import UNKNOWN, extend_ids, flag_unknown, look_up
+from pac_core.models.grid.descent import Side
+from pac_core.models.grid.labels import paid_labels
+from pac_core.models.grid.model import Grid
+from pac_core.models.grid.profiles import profiles
+
+# A cell's label is the chance that an indicator is on, and its loss is the log loss.
+CHANCES = np.array([0.005, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.995])
+LOG_LOSS = -np.log([1 - CHANCES, CHANCES])
+
+NUMERIC_BINS = 5
+MAX_INDICATORS = 500
+
+# The chance that any of an axis's attributes is kept when none has to do with the target.
+FALSE_SIGNAL = 0.01
+
+# A table with this many more ids than the sample is taken to have been drawn up without it.
+UNSAMPLED_SHARE = 0.5
+LISTED = "Which ids have attributes must not depend on which are in the sample."
+
+
+@dataclass(frozen=True)
+class Attributes:
+    """Each axis's `ids`, with those added that have only attributes.
+
+    The fit sees the `sides`, which describe only the ids `fitted`. Each side also has
+    `indicators` for all its ids, by which the rest are placed afterwards.
+    """
+
+    ids: list[pd.Index]
+    fitted: list[Integers]
+    sides: list[Side]
+    indicators: list[Floats]
+
+    @classmethod
+    def of(
+        cls,
+        tables: Mapping[int, Any],
+        sample: Sample,
+        data: Observations,
+        loss: Floats,
+        weight: Any,
+    ) -> "Attributes":
+        """`data` is the sample's fitting rows. Attributes with no bearing on them are dropped."""
+        if not (isinstance(weight, Real) and 0 < float(weight) < 1e6):
+            raise ValueError(f"attribute_weight must be a positive number, not {weight!r}.")
+        result = cls(list(sample.ids), sample.fitted, [], [])
+        positions = profiles(data, loss, np.random.default_rng(0)) if tables else []
+        for axis, table in tables.items():
+            _check(table, sample.ids[axis], axis)
+            ids = result.ids[axis] = extend_ids(sample.ids[axis], table.index)
+            fitted = sample.fitted[axis]
+            parts = _indicators(table, look_up(ids, table.index), fitted, len(ids))
+            if parts := _telling(parts, fitted, positions[axis]):
+                result.indicators.append(np.hstack(parts))
+                seen = result.indicators[-1][fitted]
+                codes = np.argwhere(~np.isnan(seen))
+                own = Observations(codes, seen[*codes.T], seen.shape, 2)
+                result.sides.append(Side(own, axis, float(weight) * LOG_LOSS))
+        return result
+
+    def axes_from_the_sample(self, sample: Sample) -> list[int]:
+        """Those whose table may list an id only because it was sampled, as it has few others."""
+        return [
+            side.axis
+            for side in self.sides
+            if len(self.ids[side.axis]) < (1 + UNSAMPLED_SHARE) * len(sample.ids[side.axis])
+        ]
+
+    def placed(self, grid: Grid, hard: bool) -> Grid:
+        """The grid with the row for unseen ids, which the other ids have, moved by (6.8)."""
+        tables = list(grid.tables)
+        for side, indicators in zip(self.sides, self.indicators, strict=True):
+            table, fitted = tables[side.axis].copy(), self.fitted[side.axis]
+            labels = paid_labels(side.costs(table[fitted]), 1 / len(CHANCES))[0]
+            penalties = np.tensordot(side.loss, labels, 1)
+            others = np.setdiff1d(np.flatnonzero(~np.isnan(indicators).all(axis=1)), fitted)
+            losses = sum((indicators[others] == on) @ penalties[on] for on in (0, 1))
+            rows = softmax(np.log(table[-1]) - losses, axis=1)
+            table[others] = np.eye(table.shape[1])[rows.argmax(axis=1)] if hard else rows
+            tables[side.axis] = table
+        return Grid(tuple(tables), grid.labels)
+
+
+def _check(table: Any, ids: pd.Index, axis: int) -> None:
+    if not isinstance(table, pd.DataFrame) or not table.index.is_unique or table.index.hasnans:
+        raise ValueError("Attributes must be a DataFrame with one row for each id, indexed by it.")
+    if ((codes := look_up(ids, table.index)) == UNKNOWN).all():
+        flag_unknown(ids, table.index, codes, table.index.name)
+        raise ValueError(f"The attributes for axis {axis} describe none of its ids.")
+    if (table.nunique() < 2).all():
+        raise ValueError("Every attribute is constant or blank.")
+
+
+def _indicators(table: pd.DataFrame, codes: Integers, fitted: Integers, n_ids: int) -> list[Floats]:
+    """For each attribute, a row for each id and a column of 0, 1 or NaN for each of its values.
+
+    Numbers are cut at quantiles. Only the fitted ids decide the values and the cuts.
+    """
+    parts, total = [], 0
+    rows = pd.Index(codes).get_indexer(pd.Index(fitted))
+    rows = rows[rows >= 0]
+    for name, column in table.items():
+        seen = column.iloc[rows].dropna()
+        if pd.api.types.is_numeric_dtype(column) and seen.nunique() > NUMERIC_BINS:
+            cuts = np.unique(seen.quantile(np.arange(1, NUMERIC_BINS) / NUMERIC_BINS))
+            numbers = column.to_numpy(float, na_value=np.nan)
+            column = pd.Series(np.searchsorted(cuts, numbers)).mask(np.isnan(numbers))
+        values = pd.Index(pd.unique(column.iloc[rows].dropna()))
+        # Of two values, the second is simply not the first.
+        width = len(values) if len(values) > 2 else max(0, len(values) - 1)
+        if (total := total + width) > MAX_INDICATORS:
+            raise ValueError(
+                f"With {name!r} the attributes have over {MAX_INDICATORS} values; "
+                "drop names and titles."
+            )
+        part, is_given = np.full((n_ids, width), np.nan, np.float32), column.notna().to_numpy()
+        part[codes[is_given]] = look_up(values, column[is_given])[:, None] == np.arange(width)
+        parts.append(part)
+    return parts
+
+
+def _telling(parts: list[Floats], fitted: Integers, positions: Floats) -> list[Floats]:
+    """The attributes that go, beyond chance, with `positions`: a summary of each id's targets."""
+    # Ranks keep a rare value from looking telling through one extreme id.
+    ranks = pd.DataFrame(positions).rank().to_numpy()
+    ranks = (ranks - ranks.mean(axis=0)) / (ranks.std(axis=0) + 1e-12)
+    n_tests = max(1, sum(part.shape[1] for part in parts)) * ranks.shape[1]
+
+    def strength(part: Floats) -> float:
+        is_given = ~np.isnan(part[fitted]).any(axis=1)
+        if not (given := part[fitted[is_given]]).size:
+            return 0.0
+        centred = given - given.mean(axis=0)
+        norms = np.linalg.norm(centred, axis=0)[:, None] + 1e-12
+        return float(np.abs(centred.T @ ranks[is_given] / norms).max())
+
+    return [part for part in parts if strength(part) > -ndtri(FALSE_SIGNAL / 2 / n_tests)]

@@ -1,0 +1,140 @@
+"""Looking inside a fitted grid, under the user's own ids."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pac_core.base.supervised import IdPredictor
+from pac_core.core.arrays import Floats, Integers
+from pac_core.core.inputs import as_targets
+from pac_core.core.losses import graded_log_loss, graded_loss
+from pac_core.core.observations import Observations, values_at
+from pac_core.core.targets import BEST_PREDICTORS, NumericTarget
+from pac_core.models.grid.descent import Fit
+from pac_core.models.grid.grids import cell_chances, cell_rates
+from pac_core.models.grid.labels import paid_labels, weigh
+from pac_core.models.grid.model import Grid
+
+# The absolute loss is blind to any difference that leaves a cell's median where it was, so a fit
+# that predicts from frequencies clusters by this power of the error.
+ABSOLUTE_POWER = 1.5
+
+# Rows are decided in parts, so that memory never grows as the rows times the classes.
+MOST_CHANCES = 2**22
+
+
+class GridModel(IdPredictor):
+    """A predictor of the form (4.1). The last row of each table is for unseen ids."""
+
+    grid_: Grid
+    cell_counts_: Floats
+
+    # Whether predictions come from the cells' frequencies, which only a hold-out can certify.
+    calibrated_: bool
+
+    @property
+    def n_clusters_(self) -> tuple[int, ...]:
+        """The clusters in use on each axis."""
+        return self.grid_.n_clusters
+
+    def memberships(self, axis: int | str = 0) -> pd.DataFrame:
+        """q(cluster | id) for an id column, given by name or position."""
+        axis = self._axis(axis)
+        table = pd.DataFrame(self.grid_.tables[axis][:-1], self.ids_[axis])
+        return table.rename_axis(index=self._name(axis), columns="cluster")
+
+    def clusters(self, axis: int | str = 0) -> pd.Series:
+        """Each id's most probable cluster."""
+        return self.memberships(axis).idxmax(axis=1).rename("cluster")
+
+    def cell_table(self) -> pd.DataFrame:
+        """The prediction in each cell: a row for each cluster of every axis but the last."""
+        self._axis(0)
+        target = self.target_
+        if target.predictor == "gibbs":
+            target = replace(target, predictor=target.usual_predictor)
+        labels = self._predictor().labels
+        cells = target.decide(labels.reshape(len(labels), -1).T)
+        return self._cell_frame(cells.reshape(labels.shape[1:]))
+
+    def _calibrates(self, held_out: bool) -> bool:
+        """The frequencies suit the loss's own predictor. Any other needs the sharper labels."""
+        target = self.target_
+        if target.loss_name == "zero_one":
+            return held_out and target.predictor == "mode" and len(target.levels) == 2
+        return held_out and target.predictor == BEST_PREDICTORS.get(target.loss_name)
+
+    def _fitting_loss(self, data: Observations) -> Floats:
+        target = self.target_
+        if not self.calibrated_:
+            return target.fitting_loss
+        frequencies = data.outcome_frequencies()
+        is_absolute = target.loss_name == "absolute"
+        is_sparse = len(frequencies) == 2 or (frequencies[0] > 0.5 and not is_absolute)
+        if is_sparse and frequencies[0] and frequencies[1:].any():
+            graded = graded_log_loss(target.positions, frequencies)
+        else:
+            graded = graded_loss(target.positions, ABSOLUTE_POWER if is_absolute else 2)
+        # Beta keeps its units if the best constant loses as much under either.
+        own = target.fitting_loss
+        if target.loss_name == "quadratic":
+            own = np.square(target.positions - frequencies @ target.positions)[:, None]
+        least = (frequencies @ graded).min()
+        return graded * ((frequencies @ own).min() / least if least else 1)
+
+    def _labelled(self, grid: Grid, counts: Floats, beta: float) -> Grid:
+        """A fit's grid with labels that are levels, as the Gibbs predictor's must be."""
+        if not self.calibrated_:
+            return grid
+        costs = weigh(beta * self.target_.fitting_loss.T, counts)
+        return Grid(grid.tables, paid_labels(costs, 1 / len(costs))[0])
+
+    def _predictor(self) -> Grid:
+        return self._frequencies(self.grid_, self.cell_counts_) if self.calibrated_ else self.grid_
+
+    def _frequencies(self, grid: Grid, counts: Floats) -> Grid:
+        chances = cell_rates(counts, self.target_.far) if self.calibrated_ else cell_chances(counts)
+        return Grid(grid.tables, chances)
+
+    def _validation_loss(self, fit: Fit, data: Observations) -> float:
+        target = self.target_
+        truths = values_at(target.positions, data.outcomes)
+        if self.calibrated_:  # The squared error is the less noisy guide, for a median too.
+            means = self._frequencies(fit.grid, fit.counts).means(data.codes, target.positions)
+            error = float(np.square(truths - means).mean())
+            return error**0.5 if target.loss_name == "absolute" else error
+        if isinstance(target, NumericTarget):
+            if target.predictor == "mean":
+                means = fit.grid.means(data.codes, target.positions)
+                return float(target.measure(truths - means).mean())
+            target = replace(target, scale=replace(target.scale, levels=target.positions))
+        losses = [
+            target.losses(data.outcomes[rows], fit.grid.distribution(data.codes[rows]))
+            for rows in self._parts(len(data))
+        ]
+        return float(np.concatenate(losses).mean())
+
+    def _parts(self, n_rows: int) -> list[slice]:
+        step = MOST_CHANCES // len(self.target_.levels)
+        return [slice(first, first + step) for first in range(0, max(n_rows, 1), step)]
+
+    def _losses(self, codes: Integers, y: Any, gibbs: bool = False) -> Floats:
+        y, losses = self._checked_targets(as_targets(y, len(codes))), super()._losses
+        return np.concatenate([losses(codes[rows], y[rows], gibbs) for rows in self._parts(len(y))])
+
+    def _predictions(self, codes: Integers) -> np.ndarray:
+        if self.target_.predictor == "mean":
+            return self._predictor().means(codes, self.target_.levels)
+        predictions = super()._predictions
+        return np.concatenate([predictions(codes[rows]) for rows in self._parts(len(codes))])
+
+    def _distribution(self, codes: Integers) -> Floats:
+        return self.grid_.distribution(codes)
+
+    def _deciding(self, codes: Integers) -> Floats:
+        return self._predictor().distribution(codes)
+
+    def _chances(self, codes: Integers) -> Floats:
+        return self._frequencies(self.grid_, self.cell_counts_).distribution(codes)

@@ -1,0 +1,163 @@
+"""A target from id columns: `CoClusterRegressor` and `CoClusterClassifier`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Tags
+
+from pac_core.base.mixins import Classifier
+from pac_core.base.recommending import Recommender
+from pac_core.core.arrays import Floats, Integers
+from pac_core.core.observations import Observations
+from pac_core.models.grid.fitting import CoCluster
+from pac_core.models.grid.labels import facing, paid_labels, weigh
+from pac_core.models.grid.model import Grid
+from pac_core.models.grid.tables import row_losses
+
+
+class CoClusterRegressor(Recommender, CoCluster):
+    """Predict a number from ids by clustering each id column, with a bound on the error.
+
+    The model is (4.1), q(y|x1..xd) = sum over c of q(y|c1..cd) q(c1|x1) ... q(cd|xd), and
+    Algorithm 6.1 fits it by minimising beta N loss + what the tables and labels cost in nats.
+
+    Parameters
+    ----------
+    n_clusters : int, tuple of int or None
+        The clusters to start from on each axis; those the data do not support are merged.
+        None gives up to 64.
+    beta : "validation", "bound" or float
+        The weight of the loss, in its own units. "validation" chooses it on part of the
+        training data, for accuracy. "bound" chooses it for the best guarantee.
+    loss : "auto", "absolute" or "quadratic"
+        "auto" is absolute, except for targets that have two values or are mostly 0.
+    predictor : "mean", "median", "gibbs" or None
+        What `predict` returns of q(y|x). "gibbs" is a fresh random draw at each call. None is
+        the median for the absolute loss under a hold-out, and otherwise the mean.
+    scale : (float, float) or None
+        The lowest and highest possible target. None reads them from the training data.
+    certify : "auto", "holdout", "sample", "learned_prior" or "none"
+        "holdout" scores the model on rows that it never saw, which gives the tightest guarantee.
+        "sample" trains on everything, and uses the thesis's bound. "learned_prior" updates and
+        bounds the model on the rows set aside. "none" trains on everything, for accuracy alone.
+        "auto" is "holdout" from 20 rows on, and "sample" below.
+    holdout_fraction : float or None
+        None chooses from the number of rows: a fifth of a small sample, 6,500 of 80,000.
+    complete : bool
+        False gives the thesis's own algorithm: free, hard labels and random starts.
+    hard : bool
+        Whether each id is in exactly one cluster.
+    attribute_weight : float
+        The weight of the log loss on any `attributes` given to `fit`.
+    n_init, max_iter, tol, random_state, n_jobs
+        As in scikit-learn. `n_jobs` counts threads, and never changes the result.
+
+    Attributes
+    ----------
+    n_clusters_ : tuple of int
+        The clusters in use.
+    beta_ : float
+    path_ : DataFrame
+        Each beta tried, with the Gibbs bound and any validation loss there.
+    ids_ : list of Index
+        Each axis's ids.
+
+    Examples
+    --------
+    >>> X = [(user, item) for user in "abcdef" for item in range(10)]
+    >>> y = [5 if item < 5 else 1 for _, item in X]
+    >>> CoClusterRegressor().fit(X, y).predict([("a", 0), ("a", 9)]).round(1)
+    array([5., 1.])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | tuple[int, ...] | None = None,
+        *,
+        beta: float | str = "validation",
+        loss: str = "auto",
+        predictor: str | None = None,
+        scale: tuple[float, float] | None = None,
+        certify: str = "auto",
+        holdout_fraction: float | None = None,
+        complete: bool = True,
+        hard: bool = False,
+        attribute_weight: float = 0.5,
+        n_init: int = 1,
+        max_iter: int = 300,
+        tol: float = 5e-3,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def factors(self) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+        """L, M and R of (8.1): the mean prediction for every pair is `L.T @ M @ R`.
+
+        L and R have a row for each cluster and a column for each id, and their columns sum to 1.
+        """
+        self._require_two_axes()
+        return self.memberships(0).T, pd.DataFrame(self._cell_means()), self.memberships(1).T
+
+    def _add_users(self, users: Integers, items: Integers, outcomes: Floats) -> None:
+        """Equation (6.8) for each, with the row for unseen users as the prior."""
+        (user_table, item_table), loss = self.grid_.tables, self.target_.fitting_loss
+        codes = np.stack([users, items % len(item_table)], axis=1)
+        data = Observations(codes, outcomes, (users.max() + 1, len(item_table)), len(loss))
+        penalties = weigh(self.beta_ * loss, facing(self.grid_.labels, 0))
+        losses = row_losses(data, 0, self.grid_.tables, penalties)
+        rows = paid_labels(losses.T, user_table[-1][:, None])[0].T
+        self.grid_ = Grid((np.insert(user_table, -1, rows, axis=0), item_table), self.grid_.labels)
+
+    def _cell_means(self) -> Floats:
+        return np.tensordot(self.target_.levels, self._predictor().labels, 1)
+
+    def _scorer(self, items: Integers) -> Callable[[Integers], Floats]:
+        by_cluster = self._cell_means() @ self.grid_.tables[1][items].T
+        return lambda users: self.grid_.tables[0][users] @ by_cluster
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = True  # Real-valued features are all distinct ids.
+        return tags
+
+
+class CoClusterClassifier(Classifier, CoCluster):
+    """Predict a class from ids by clustering each id column, with a bound on the error.
+
+    Parameters and attributes are those of `CoClusterRegressor`, except for these.
+
+    Parameters
+    ----------
+    loss : "zero_one" or matrix
+        `loss[i, j]` is the cost of predicting class j for class i, in the order of `classes_`.
+    predictor : "mode" or "gibbs"
+        With `certify="sample"`, the mode's guarantee is twice the Gibbs predictor's.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | tuple[int, ...] | None = None,
+        *,
+        beta: float | str = "validation",
+        loss: Any = "zero_one",
+        predictor: str = "mode",
+        certify: str = "auto",
+        holdout_fraction: float | None = None,
+        complete: bool = True,
+        hard: bool = False,
+        attribute_weight: float = 0.5,
+        n_init: int = 1,
+        max_iter: int = 300,
+        tol: float = 5e-3,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # Real-valued features are all distinct ids.
+        return tags

@@ -1,0 +1,194 @@
+"""How the co-clustering regressor and classifier are fitted and certified."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from pac_core.bounds.evidence import Evidence, GibbsEvidence
+from pac_core.core import inputs
+from pac_core.core.arrays import Floats, Integers
+from pac_core.core.beta_search import Solver, choose_beta
+from pac_core.core.information import divergence
+from pac_core.core.model_selection import (
+    Trainer,
+    base_settings,
+    selection_bound,
+    warn_if_unfinished,
+)
+from pac_core.core.observations import Observations
+from pac_core.core.sample import Sample
+from pac_core.core.settings import Settings
+from pac_core.core.vocabulary import UNKNOWN
+from pac_core.models.grid import grids
+from pac_core.models.grid.attributes import LISTED, Attributes
+from pac_core.models.grid.clusters import GridModel
+from pac_core.models.grid.descent import Fit, Side, descend
+from pac_core.models.grid.model import Grid, cell_counts
+from pac_core.models.grid.starts import default_sizes, informed_start, random_start, usable_sizes
+from pac_core.runtime.threads import meanwhile
+
+# A learned prior is updated on the rows set aside, so they are not lost to the fit.
+LEARNED_PRIOR_SHARE = 0.2
+
+
+class CoCluster(GridModel):
+    n_clusters: Any
+    beta: Any
+    n_init: int
+    complete: bool
+    hard: bool
+    attribute_weight: float
+
+    _certify_choices = ("auto", "sample", "holdout", "learned_prior", "none")
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        attributes: Mapping[Any, pd.DataFrame] | None = None,
+        *,
+        groups: Any = None,
+    ) -> Self:
+        """Fit to a table with one column of ids for each axis, and the targets `y`.
+
+        Without `y`, X is a matrix with missing entries, as in `fit_matrix`. `attributes` maps an
+        id column to a DataFrame indexed by its ids, which then shares that column's clustering.
+        Rows with the same value in `groups` are held out together, and the certificate is then
+        about a new group.
+        """
+        return self._check_and_fit(X, y, groups, partial(self._fit, attributes=attributes))
+
+    def _fit(self, sample: Sample, attributes: Mapping[Any, Any] | None = None) -> Evidence | None:
+        data, seed = self._learn(sample), sample.seed
+        self.calibrated_ = self._calibrates(self._scores(sample) and bool(self.complete))
+        loss = self._fitting_loss(data)
+        by_axis = {self._position(axis): frame for axis, frame in (attributes or {}).items()}
+        described = Attributes.of(by_axis, sample, data, loss, self.attribute_weight)
+        self.ids_ = described.ids
+        remember = meanwhile(partial(self._remember_rated, sample.codes))
+
+        settings = base_settings(
+            self, data, loss, complete=bool(self.complete), hard=bool(self.hard)
+        )
+        sizes = usable_sizes(data.shape, self._sizes(data.shape))
+        from_sample = grids.SampleEvidence(self.target_, seed)
+
+        def sample_evidence(grid: Grid, sample: Observations, counts: Floats) -> GibbsEvidence:
+            return from_sample(sample, grid, counts, grids.grid_costs(grid, self._names()))
+
+        def bound(fit: Fit, sample: Observations) -> float:
+            grid = self._labelled(fit.grid, fit.counts, fit.beta)
+            return selection_bound(sample_evidence(grid, sample, fit.counts))
+
+        trainer: Trainer[Fit] = Trainer(
+            lambda sample: _solver(sample, sizes, settings, described.sides),
+            self._validation_loss,
+            bound,
+        )
+        fit, self.path_ = trainer.train(data, self.beta, settings.beta, self.n_init, seed)
+        warn_if_unfinished(fit.converged)
+        self.beta_, self.n_iter_, self.objective_ = fit.beta, len(fit.history), fit.objective
+        grid = grids.in_order(self._labelled(fit.grid, fit.counts, fit.beta), fit.counts)
+        self.cell_counts_ = cell_counts(data, grid.tables)
+        places = sample.places(list(map(len, self.ids_)))
+        self.grid_ = grids.with_unseen_rows(grid, places)
+        remember()
+
+        if self.certify == "learned_prior":
+            return self._update_prior(sample, settings)
+        self.grid_ = described.placed(self.grid_, self.hard)
+        if self.certify == "none":
+            return None
+        if not sample.split.held:
+            grid = Grid(tuple(table[:-1] for table in self.grid_.tables), grid.labels)
+            self.grid_ = grids.with_unseen_rows(grid)
+            return sample_evidence(grid, data, self.cell_counts_)
+
+        axes = described.axes_from_the_sample(sample)
+
+        def codings(rows: Integers) -> list[Integers]:
+            # A new id may lack the attributes that a held-out one has, so both ways are scored.
+            codes = sample.codes[rows]
+            options = product(*([False, True] if i in axes else [False] for i in range(len(sizes))))
+            is_new = np.stack(list(map(np.take, places, codes.T)), axis=1) == UNKNOWN
+            return [np.where(is_new & bare, UNKNOWN, codes) for bare in options]
+
+        notes = (LISTED,) * (len(axes) < len(described.sides))
+        return self._score_held_out(sample.split.held, sample.y, codings, notes)
+
+    def _fraction(self) -> float | None:
+        is_usual = self.certify == "learned_prior" and self.holdout_fraction is None
+        return LEARNED_PRIOR_SHARE if is_usual else self.holdout_fraction
+
+    def _remember_rated(self, codes: Integers) -> None:
+        """Only a recommender needs to."""
+
+    def _sizes(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        if self.n_clusters is None:
+            return default_sizes(shape)
+        sizes = self.n_clusters if np.ndim(self.n_clusters) else [self.n_clusters] * len(shape)
+        return tuple(inputs.check_count("n_clusters", size) for size in sizes)
+
+    def _update_prior(self, sample: Sample, settings: Settings) -> GibbsEvidence:
+        """Take the model so far as the prior, and move as far as the bound on the rest pays."""
+        held, seed = sample.split.held[-1], sample.seed
+        chosen = held.rows[held.one_each(seed)]
+        whole = grids.spread_prior(self.grid_)
+        prior = Grid(tuple(rows[:-1] for rows in whole.tables), whole.labels)
+        y, shape = sample.y[chosen], tuple(map(len, self.ids_))
+        outcomes = self.target_.outcomes(y)
+        is_new_class = outcomes == len(self.target_.levels)
+        if is_new_class.all():
+            raise ValueError(
+                "No class of the rows set aside occurs in the others; there are too few rows."
+            )
+        data = Observations(
+            sample.codes[chosen][~is_new_class], outcomes[~is_new_class], shape, len(prior.labels)
+        )
+
+        def evidence(grid: Grid, cells: Floats) -> GibbsEvidence:
+            counts = grid.confusion(cells)
+            if is_new_class.any():
+                counts = np.vstack([counts, np.eye(len(counts))[0] * is_new_class.sum()])
+            costs = {
+                f"change to the table of {self._name(axis)}": divergence(*pair)
+                for axis, pair in enumerate(zip(grid.tables, prior.tables, strict=True))
+            } | {"change to the labels": divergence(grid.labels, prior.labels)}
+            return replace(grids.evidence_from(self.target_, counts, costs), unit=held.unit)
+
+        def solve(beta: float, start: Fit | int) -> Fit:
+            return descend(data, prior, replace(settings, beta=beta), prior)
+
+        def measure(fit: Fit) -> dict[str, float]:
+            return {"bound": selection_bound(evidence(fit.grid, fit.counts))}
+
+        grid = choose_beta(solve, self.beta_, seed, measure, "bound").best.grid
+        tables = (
+            np.vstack([rows, extended[-1]])
+            for rows, extended in zip(grid.tables, whole.tables, strict=True)
+        )
+        self.grid_ = Grid(tuple(tables), grid.labels)
+        cells = cell_counts(data, grid.tables)
+        self.cell_counts_ = self.cell_counts_ + cells
+        return evidence(grid, cells)
+
+
+def _solver(
+    data: Observations, sizes: tuple[int, ...], settings: Settings, sides: Sequence[Side]
+) -> Solver[Fit]:
+    def solve(beta: float, start: Fit | int) -> Fit:
+        at_beta = replace(settings, beta=beta)
+        if isinstance(start, Fit):
+            grid = start.grid
+        elif settings.complete:
+            grid = informed_start(data, sizes, settings.loss, beta, start)
+        else:
+            grid = random_start(data, sizes, start)
+        return descend(data, grid, at_beta, sides=sides)
+
+    return solve

@@ -1,0 +1,1 @@
+"""Ranking features by their bounds: section 5.1."""

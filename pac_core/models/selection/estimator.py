@@ -1,0 +1,135 @@
+"""Ranking features by the bound on how well each one alone predicts the target (section 5.1)."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from pac_core.base.supervised import Certified
+from pac_core.bounds.certificate import Certificate
+from pac_core.bounds.inversion import confidence_cost
+from pac_core.core import holdout, inputs
+from pac_core.core.targets import ClassTarget, NumericTarget, Target, as_numbers, is_quantity
+from pac_core.models.selection.single_feature import FeatureRule, RuleFinder
+from pac_core.runtime.progress import tracked
+
+
+def rank_features(X: Any, y: Any, *, delta: float = 0.05, loss: Any = None) -> pd.DataFrame:
+    """The features of X, best first, by a bound on the loss of predicting y from each alone.
+
+    All the bounds hold together with probability 1 - delta. Each is for the randomised rule that
+    Algorithm 6.3 finds, or for a constant rule where that is better. Features whose bounds tie, as
+    they do when a class is rare, are in order of their information beyond chance. Numbers and
+    times are cut into intervals; any other value is a category, a blank too.
+
+    Parameters
+    ----------
+    loss : "zero_one", "absolute", "quadratic", matrix or None
+        None is "absolute" if y has fractions or over 50 numbers, and otherwise "zero_one".
+
+    Returns
+    -------
+    DataFrame indexed by feature
+        `bound` and `training_loss`; `beats_constant`, whether the bound is below the best constant
+        prediction's training loss; `n_values` after `binning`; and `mutual_information` in nats.
+
+    Examples
+    --------
+    >>> y = [0, 1] * 100
+    >>> X = pd.DataFrame({"row": range(200), "copy": y})
+    >>> rank_features(X, y).index.tolist()
+    ['copy', 'row']
+    """
+    return BoundFeatureSelector(delta=delta, loss=loss).fit(X, y).ranking_
+
+
+class BoundFeatureSelector(SelectorMixin, Certified):
+    """Keep the features that `rank_features` puts first.
+
+    Parameters
+    ----------
+    k : int or None
+        How many to keep. None keeps those whose bound beats a constant or whose information is
+        well beyond chance, and at least one.
+    delta, loss
+        As in `rank_features`.
+
+    Attributes
+    ----------
+    ranking_ : DataFrame
+    bounds_ : array
+        Each feature's bound, in the order of X. `certificate` explains the best one.
+    """
+
+    def __init__(self, k: int | None = None, *, delta: float = 0.05, loss: Any = None) -> None:
+        self._store(locals())
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._forget()
+        confidence_cost(self.delta)
+        table = inputs.checked_table(self, X, fitting=True)
+        target, y = _target_for(inputs.as_targets(y, len(table)), self.loss)
+        finder = RuleFinder(target, y, table.shape[1], seed=0)
+        share = holdout.independent_share_of(table, y)
+        rules = [finder.best(table[name]).worth(share) for name in tracked(list(table), "Ranking")]
+        constant = finder.constant().worth(share)
+        floor = constant.certificate(self.delta)
+        certificates = [_better(rule, floor) for rule in rules]
+        ranking = pd.DataFrame(
+            {
+                "bound": [certificate.bound for certificate in certificates],
+                "training_loss": [certificate.empirical for certificate in certificates],
+                "beats_constant": [certificate.beats_constant for certificate in certificates],
+                "n_values": [rule.n_values for rule in rules],
+                "binning": [rule.binning for rule in rules],
+                "mutual_information": [rule.mutual_information for rule in rules],
+            },
+            index=table.columns.to_flat_index().rename("feature"),
+        )
+        self.bounds_ = ranking.bound.to_numpy()
+        # Rounding error must not decide between features that differ only in their values' names.
+        bounds = (self.bounds_ / (target.scoring_loss.max() or 1)).round(9)
+        saved = np.round([rule.nats_saved for rule in rules], 6)
+        order = np.lexsort((-saved, bounds))
+        self.ranking_ = ranking.iloc[order]
+        count = 1 if self.k is None else inputs.check_count("k", self.k)
+        self.support_ = np.isin(np.arange(len(order)), order[:count])
+        if self.k is None:
+            self.support_ |= ranking.beats_constant.to_numpy()
+            self.support_ |= saved > math.log(len(rules) / self.delta)
+        self.evidence_ = constant if certificates[order[0]] is floor else rules[order[0]].evidence
+        return self
+
+    def certificate(self, delta: float | None = None, gibbs: bool = False) -> Certificate:
+        """The guarantee for the best feature's rule, by default at the selector's own `delta`."""
+        return super().certificate(self.delta if delta is None else delta, gibbs)
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags
+
+
+def _better(rule: FeatureRule, constant: Certificate) -> Certificate:
+    """The rule's certificate, unless it gains nothing on the constant's, or only by memorising."""
+    own = rule.evidence.certificate(constant.delta)
+    is_real = own.beats_constant or rule.nats_saved > 0
+    return own if is_real and own.bound < constant.bound else constant
+
+
+def _target_for(y: np.ndarray, loss: Any) -> tuple[Target, np.ndarray]:
+    if loss is None:
+        loss = "absolute" if is_quantity(y) else "zero_one"
+    if isinstance(loss, str) and loss in ("absolute", "quadratic"):
+        y = as_numbers(y)
+        return NumericTarget.of(y, loss, "gibbs"), y
+    return ClassTarget.of(y, loss, "gibbs"), y

@@ -1,0 +1,1 @@
+"""Trees of clusterings over many columns: model (5.6)."""

@@ -1,0 +1,133 @@
+"""The tree solver's two entry points: a classifier's tree and a density's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from operator import attrgetter
+
+import numpy as np
+
+from pac_core.core.arrays import Floats
+from pac_core.core.events import Events
+from pac_core.core.observations import Observations, split_positions
+from pac_core.core.settings import Settings
+from pac_core.models.tree.descent import Descent, Trace, descend
+from pac_core.models.tree.kernels import tally
+from pac_core.models.tree.messages import Message, Problem
+from pac_core.models.tree.model import Node, Shape
+from pac_core.models.tree.search import Builder, Grower
+from pac_core.runtime.progress import tracked
+
+# In the last descent the costliest mistake weighs as much as this many nats of log loss.
+MISTAKE_NATS = 2.0
+
+# A row with chances in place of an outcome becomes a weighted row for each of its likeliest.
+# They weigh more than an observed row, as they have less noise to overfit.
+MOST_OUTCOMES = 3
+LEAST_CHANCE = 0.009  # Below one in 100 classes, so that no row is lost; less for a rare one.
+GUIDED_WEIGHT = 1.5
+
+# A larger sample has its rounds of search on this many rows, and then grows on all of them.
+SEARCH_ROWS = 20_000
+
+# The starts for a given shape: the most clusters at a node, and the share of their price paid.
+# Lean ones keep weak columns that a rich start would drop whole. Rich ones keep interactions.
+STARTS = ((3, 0.3), (4, 1.0), (4, 0.0), (8, 0.3), (64, 0.0))
+
+
+@dataclass(frozen=True)
+class TreeFit(Trace):
+    """`tree` is the result. `draft` and `history` are from the descent under the log loss."""
+
+    tree: Node
+    draft: Node
+    beta: float
+
+
+@dataclass(frozen=True)
+class TreeSolver:
+    """Fits a classifier's tree. With no `shape`, it searches for one."""
+
+    names: list[Floats]
+    settings: Settings
+    max_clusters: int
+    shape: tuple[Shape, ...] | None
+    n_rounds: int
+    seed: int
+    cut_prices: Mapping[int, float]
+
+    def fit(
+        self, data: Observations, chances: Floats | None = None, start: Node | None = None
+    ) -> TreeFit:
+        """Fit under the log loss, since `settings.loss` has plateaus, and then under both.
+
+        The log loss stays, so that a distinction which changes no label can still serve the
+        probabilities, as with a rare class.
+
+        The root's table gives each cell's label. `chances[row]` stands in for the row's outcome.
+        """
+        settings, problem, n_rounds = self.settings, self._problem(data, chances), self.n_rounds
+        if self.shape is not None:
+            draft = _fit_shape(problem, self.shape, settings)
+        else:
+            if len(data) > SEARCH_ROWS:
+                rows = split_positions(len(data), SEARCH_ROWS / len(data), self.seed)[1]
+                part = self._problem(data.take(rows), None if chances is None else chances[rows])
+                start, n_rounds = part.stored(self._search(part, start, n_rounds).root), 0
+            draft = self._search(problem, start, n_rounds)
+
+        loss = MISTAKE_NATS * settings.loss / (settings.loss.max() or 1)
+        top = Message(problem.stakes[:, None] * loss[problem.labels], predicts=True)
+        labels = tally(draft.root.inputs, top.costs, len(draft.root.table)).argmin(axis=1)
+        labelled = problem.with_table(draft.root, labels, len(loss))
+        final = descend(problem, labelled, top, settings, reshapes=False)
+        observed = self._problem(data, None)  # For the counts of real rows.
+        tree = observed.stored(observed.planted(problem.stored(final.root)))
+        converged = draft.converged and final.converged
+        return TreeFit(draft.history, converged, tree, problem.stored(draft.root), settings.beta)
+
+    def _problem(self, data: Observations, chances: Floats | None) -> Problem:
+        codes, outcomes, weights = data.codes, data.outcomes.astype(np.intp), np.ones(len(data))
+        if chances is not None:
+            likeliest = np.argsort(np.argsort(-chances, axis=1), axis=1) < MOST_OUTCOMES
+            least = LEAST_CHANCE * np.minimum(1, data.n_outcomes * chances.mean(axis=0))
+            rows, outcomes = np.nonzero(likeliest & (chances > least))
+            codes, weights = codes[rows], GUIDED_WEIGHT * chances[rows, outcomes]
+            outcomes = np.ascontiguousarray(outcomes)  # The kernels have one signature.
+        beta = self.settings.beta
+        return Problem(
+            codes,
+            weights,
+            self.names,
+            outcomes,
+            data.n_outcomes,
+            beta,
+            self.max_clusters,
+            self.cut_prices,
+        )
+
+    def _search(self, problem: Problem, start: Node | None, n_rounds: int) -> Descent:
+        root = None if start is None else problem.planted(start)
+        return Grower(problem, self.settings).search(root, n_rounds, self.seed)
+
+
+def fit_density(
+    events: Events, settings: Settings, max_clusters: int, shape: tuple[Shape, ...] | None
+) -> TreeFit:
+    """A tree on all the columns, whose root has a single cluster."""
+    names = [np.zeros(n) for n in events.shape]
+    problem = Problem(events.codes, events.counts, names, None, 1, settings.beta, max_clusters)
+    if shape is None:
+        fit = descend(problem, Builder(problem).paired(), problem.top, settings, reshapes=True)
+    else:
+        fit = _fit_shape(problem, shape, settings)
+    tree = problem.stored(fit.root)
+    return TreeFit(fit.history, fit.converged, tree, tree, settings.beta)
+
+
+def _fit_shape(problem: Problem, shape: tuple[Shape, ...], settings: Settings) -> Descent:
+    builder = Builder(problem)
+    fits = (
+        descend(problem, builder.shaped(shape, *start), problem.top, settings, reshapes=False)
+        for start in tracked(STARTS, "Fitting")
+    )
+    return min(fits, key=attrgetter("objective"))

@@ -1,0 +1,83 @@
+"""A tree of hard tables: model (5.6) for any shape, with every row in a single cluster."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pac_core.core.arrays import Floats, Integers
+
+# A column's position, or a tuple of shapes.
+Shape = int | tuple["Shape", ...]
+
+
+@dataclass(frozen=True)
+class Node:
+    """`table[u]` is the cluster of input u, which occurred `counts[u]` times in training.
+
+    A leaf's input is the value of its `column`. Any other node has no column, and its input is
+    the cell that its children's clusters form, numbered with the last child varying fastest.
+    """
+
+    column: int | None
+    children: tuple["Node", ...]
+    table: Integers
+    counts: Floats
+
+    @property
+    def n_clusters(self) -> int:
+        return int(self.table.max()) + 1
+
+    @property
+    def shape(self) -> Shape:
+        return tuple(child.shape for child in self.children) if self.column is None else self.column
+
+    @property
+    def columns(self) -> list[int]:
+        return leaves(self.shape)
+
+    def walk(self) -> Iterator["Node"]:
+        """Every node, children before their parent."""
+        for child in self.children:
+            yield from child.walk()
+        yield self
+
+    def inputs(self, codes: Integers) -> Iterator[Integers]:
+        """Each node's input for each row of `codes`, in the order of `walk`."""
+        waiting: dict[int, Integers] = {}
+        for node in self.walk():
+            if node.column is None:
+                clusters = [waiting.pop(id(child)) for child in node.children]
+                sizes = [child.n_clusters for child in node.children]
+                inputs = cell_numbers(clusters, sizes, len(codes))
+            else:
+                inputs = codes[:, node.column]
+            waiting[id(node)] = node.table[inputs]
+            yield inputs
+
+    def cells(self, codes: Integers) -> Integers:
+        """This node's own input for each row of `codes`."""
+        return deque(self.inputs(codes), maxlen=1).pop()
+
+
+def leaves(shape: Shape) -> list[int]:
+    return [shape] if isinstance(shape, int) else [leaf for part in shape for leaf in leaves(part)]
+
+
+def cell_numbers(clusters: Sequence[Integers], sizes: Sequence[int], n_rows: int) -> Integers:
+    cells = clusters[0].astype(np.intp) if clusters else np.zeros(n_rows, np.intp)
+    for column, size in zip(clusters[1:], sizes[1:], strict=True):
+        cells *= size
+        cells += column
+    return cells
+
+
+def mid_ranks(masses: Floats | Integers) -> Floats:
+    """The share of the mass that lies below the middle of each ordered bin."""
+    return (masses.cumsum() - masses / 2) / (masses.sum() or 1)
+
+
+def even_groups(masses: Floats | Integers, n_groups: int) -> Integers:
+    """Ordered bins in runs of about equal mass. A heavy bin can leave a number unused."""
+    return np.minimum(mid_ranks(masses) * n_groups, n_groups - 1).astype(int)

@@ -1,0 +1,1 @@
+"""A fitted model as a summary and as a page."""

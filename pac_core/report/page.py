@@ -1,0 +1,117 @@
+"""One self-contained HTML page about a fit."""
+
+import base64
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+from matplotlib.figure import Figure
+
+from pac_core.base.recommending import find_axis
+from pac_core.bounds.certificate import PREDICTORS
+from pac_core.core import roles
+from pac_core.io.files import atomic
+from pac_core.plots import model as pictures
+from pac_core.plots.style import render
+from pac_core.report.summary import facts, summarise, typical_members
+
+MOST_CLUSTERS_LISTED = 100
+
+CAPTIONS = {
+    "tree": "The fitted tree, with the information that each edge carries.",
+    "matrix": "The data sorted by cluster. Blocks of one colour are what the model found.",
+    "cells": "The model's value for each combination of clusters.",
+    "selection": "The candidates tried, all on training data.",
+    "ranking": "Each feature's bound on the loss of predicting from it alone.",
+}
+
+
+def figures(model: Any, X: Any = None, y: Any = None) -> dict[str, Figure]:
+    """Every picture that suits the model. With its data X and y, the sorted matrix too."""
+    drawn = {}
+    if hasattr(model, "ranking_"):
+        drawn["ranking"] = pictures.feature_ranking(model.ranking_)
+    elif hasattr(model, "shape_"):
+        from pac_core.plots.diagrams import tree_figure
+
+        drawn["tree"] = tree_figure(model)
+    else:
+        if X is not None and len(model.ids_) > 1:
+            drawn["matrix"] = pictures.reordered_matrix(model, X, y)
+        drawn["cells"] = pictures.cell_table(model)
+        if len(getattr(model, "path_", ())) > 1:
+            drawn["selection"] = pictures.selection_path(model)
+    return drawn
+
+
+def write_report(
+    model: Any,
+    path: str | Path,
+    X: Any = None,
+    y: Any = None,
+    *,
+    titles: Mapping[Any, str] | None = None,
+    members: int | str | None = None,
+    heading: str = "Co-clustering report",
+    delta: float = 0.05,
+) -> str | None:
+    """Write the guarantee and the pictures, and return the name of any column whose ids they list.
+
+    By default the page has no id on it. It lists each cluster's typical ids for the column
+    `members`, or else for the one that `titles` describes, and under those titles.
+    """
+    summary = summarise(model, delta)
+    names = {str(key): title for key, title in (titles or {}).items()}
+    listed, column = {}, None
+    if members is not None or names:
+        if not hasattr(model, "clusters"):
+            raise ValueError(f"A {type(model).__name__} has no clusters of ids to list.")
+        axis = _titled_axis(model, names) if members is None else find_axis(model, members)
+        sizes, column = model.clusters(axis).value_counts(), model._name(axis)
+        listed = {
+            cluster: (sizes[cluster], [names.get(str(member), member) for member in typical])
+            for cluster, typical in typical_members(model, axis).items()
+        }
+    largest = sorted(listed, key=lambda cluster: -listed[cluster][0])[:MOST_CLUSTERS_LISTED]
+    environment = Environment(loader=PackageLoader("pac_core.report"), autoescape=True)
+    page = environment.get_template("report.html").render(
+        heading=heading,
+        facts=facts(summary),
+        certificate=summary["certificate"],
+        predictors=PREDICTORS,
+        row_certificate=summary.get("row_certificate"),
+        pictures=[
+            (CAPTIONS[name], _data_address(figure)) for name, figure in figures(model, X, y).items()
+        ],
+        members={cluster: listed[cluster] for cluster in sorted(largest)},
+        n_clusters=len(listed),
+        n_components=summary.get("components", 1),
+        member_kind=column,
+    )
+    with atomic(path) as temporary:
+        temporary.write_text(page, encoding="utf-8")
+    return column
+
+
+def _titled_axis(model: Any, titles: Mapping[str, str]) -> int:
+    """The column that the titles describe. Numbered users can match items' titles by chance."""
+    shares = [ids.astype(str).isin(list(titles)).mean() for ids in model.ids_]
+    axes = [axis for axis, share in enumerate(shares) if share > 0]
+    if len(axes) > 1 and (item := roles.named_like(roles.ITEMS, model.columns_)) in axes:
+        axes = [item]
+    elif len(axes) > 1:
+        axes = [axis for axis in axes if axis != roles.named_like(roles.USERS, model.columns_)]
+    if not axes:
+        raise ValueError("The titles are for none of the model's ids, which must come first.")
+    if len(axes) > 1 and not hasattr(model, "nodes_"):
+        choices = " or ".join(repr(model._name(axis)) for axis in axes)
+        raise ValueError(f"The titles fit several columns; set members (--members) to {choices}.")
+    return axes[0]
+
+
+def _data_address(figure: Figure) -> str:
+    image = io.BytesIO()
+    render(figure, image, "png")
+    return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()

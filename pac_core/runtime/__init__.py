@@ -1,0 +1,1 @@
+"""Threads, compilation and progress, which never change a result."""

@@ -1,0 +1,101 @@
+"""Two operations on single-precision numbers, written so that they use vector instructions."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from pac_core.core.arrays import Floats, Integers
+from pac_core.runtime.compiling import inlined
+
+# A choice this many nats behind the best gets weight 0, which keeps tables sparse.
+# Each one dropped costs the objective under exp(-12) = 6e-6.
+NEGLIGIBLE_NATS = 12.0
+
+# The series of exp(-gap / 16), highest power first.
+SERIES = tuple(np.float32((-1 / 16) ** n / math.factorial(n)) for n in reversed(range(10)))
+
+# Callers leave out the first argument of a function made by this.
+_instructions: Any = intrinsic(prefer_literal=True)
+
+
+@inlined
+def weight_of(gap: np.float32) -> np.float32:
+    """exp(-gap) to five digits, or 0 if that is negligible. Numba calls `exp` one at a time."""
+    weight, capped = np.float32(0), min(gap, np.float32(NEGLIGIBLE_NATS))
+    for coefficient in SERIES:
+        weight = weight * capped + coefficient
+    for _ in range(4):
+        weight *= weight
+    return weight if gap < np.float32(NEGLIGIBLE_NATS) else np.float32(0)
+
+
+@inlined
+def sum_rows(total: Floats, matrix: Floats, rows: Integers, weights: Floats) -> None:
+    """total = weights @ matrix[rows], for contiguous arrays.
+
+    Any width is covered by spans that may overlap, so none is padded and no column is left over.
+    """
+    width, arrays = len(total), (total, matrix, rows, weights)
+    if width > 32:
+        for first in range(0, width, 64):
+            _sum_spans(32, min(first, width - 32), min(first + 32, width - 32), arrays)
+    elif width > 16:
+        _sum_spans(16, 0, width - 16, arrays)
+    elif width > 8:
+        _sum_spans(8, 0, width - 8, arrays)
+    elif width > 4:
+        _sum_spans(4, 0, width - 4, arrays)
+    elif width > 2:
+        _sum_spans(2, 0, width - 2, arrays)
+    else:
+        _sum_spans(1, 0, width - 1, arrays)
+
+
+@_instructions
+def _sum_spans(
+    _: Any, lanes: Any, first: Any, second: Any, arrays: Any
+) -> tuple[Any, Callable[..., None]]:
+    """`sum_rows` for the `lanes` columns from `first` and from `second`, summed in registers.
+
+    A plain loop keeps its sums in memory, and is several times slower on short rows.
+    """
+    vector = ir.VectorType(ir.FloatType(), lanes.literal_value)
+    lane_zero = ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None)
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        total, matrix, rows, weights = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(arrays, cgutils.unpack_tuple(builder, arguments[3]), strict=True)
+        )
+
+        def span(array: Any, offset: Any) -> Any:
+            return builder.bitcast(builder.gep(array.data, [offset]), vector.as_pointer())
+
+        sums = [
+            (start, cgutils.alloca_once_value(builder, vector(None))) for start in arguments[1:3]
+        ]
+        with cgutils.for_range(builder, rows.nitems) as loop:
+            row, weight = (
+                builder.load(builder.gep(array.data, [loop.index])) for array in (rows, weights)
+            )
+            offset = builder.mul(builder.zext(row, cgutils.intp_t), total.nitems)
+            weight = builder.insert_element(vector(None), weight, cgutils.int32_t(0))
+            weight = builder.shuffle_vector(weight, weight, lane_zero)
+            for start, running in sums:
+                entries = builder.load(span(matrix, builder.add(offset, start)), align=4)
+                product = builder.fmul(weight, entries, flags=["contract"])
+                added = builder.fadd(builder.load(running), product, flags=["contract"])
+                builder.store(added, running)
+        for start, running in sums:
+            builder.store(builder.load(running), span(total, start), align=4)
+
+    kinds = [(kind.dtype, kind.layout) for kind in arrays]
+    if kinds != [(types.float32, "C")] * 2 + [(types.uint32, "C"), (types.float32, "C")]:
+        raise TypeError("sum_rows takes contiguous float32 arrays, and uint32 rows.")
+    return types.void(lanes, types.intp, types.intp, arrays), generate

@@ -1,1 +1,0 @@
-"""The algorithms, on integer-coded arrays."""
