@@ -14,7 +14,7 @@ from sklearn.metrics import normalized_mutual_info_score
 import pac_core
 from benchmarks import inputs, peers
 from benchmarks.measuring import OUR_COMMAND, PEER_COMMAND, through_each_interface
-from pac_core.cli.main import MODELS
+from pac_core.cli.kinds import MODELS
 
 MEASURES: dict[str, Callable[[Any, pd.DataFrame], float]] = {
     "MAE": lambda found, test: np.abs(found.round() - test.target).mean(),

@@ -88,8 +88,10 @@ def kl_nmf(table: pd.DataFrame) -> Predictor:
 
     def log_density(X: pd.DataFrame) -> np.ndarray:
         rows, columns = np.minimum(X.to_numpy(), np.array(counts.shape) - 1).T
-        chances = (left[rows] * right[columns]).sum(axis=1) / (left.sum(axis=0) @ right.sum(axis=0))
-        return np.asarray(np.log(0.97 * chances + 0.03 / np.prod(counts.shape)))
+        probabilities = (left[rows] * right[columns]).sum(axis=1) / (
+            left.sum(axis=0) @ right.sum(axis=0)
+        )
+        return np.asarray(np.log(0.97 * probabilities + 0.03 / np.prod(counts.shape)))
 
     return log_density
 

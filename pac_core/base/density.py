@@ -9,7 +9,8 @@ import pandas as pd
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from pac_core.base.supervised import Certified
+from pac_core.base.certified import Certified
+from pac_core.base.description import Description
 from pac_core.bounds.density import DECLARED_DOMAIN, DensityEvidence
 from pac_core.bounds.drift import Check
 from pac_core.bounds.evidence import HoldoutEvidence, worst_of
@@ -17,11 +18,10 @@ from pac_core.core import holdout, inputs, repeats
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.events import Events
 from pac_core.core.holdout import HeldEvents
-from pac_core.core.vocabulary import UNKNOWN, flag_unknown, learn_ids, look_up
-from pac_core.models.density.sequential import total_entropy
+from pac_core.core.information import total_entropy
+from pac_core.core.vocabulary import UNKNOWN, Vocabulary
 from pac_core.runtime.threads import using_threads
 
-CERTIFY = ("auto", "sample", "holdout")
 OPEN_DOMAIN = 'A value that the fit never saw counts as the one event "some unseen value".'
 
 # Made-up events for each value, in the density of independent columns that a model is set beside.
@@ -35,10 +35,12 @@ class Density(Certified, ABC):
     """A distribution over tuples of values, one from each column.
 
     A column's domain is declared by a matrix's shape or a categorical type. Any other column is
-    open: after the first `n_fitted_` of its ids, one more code stands for all other values.
+    open: after the first `n_fitted_` of its ids, the last row of its table is for all others.
     """
 
-    ids_: list[pd.Index]
+    certify: str
+    holdout_fraction: float | None
+    random_state: Any
     open_: list[bool]
     n_fitted_: list[int]
 
@@ -53,7 +55,7 @@ class Density(Certified, ABC):
         columns = [column for _, column in table.items()]
         self.open_ = [not isinstance(column.dtype, pd.CategoricalDtype) for column in columns]
         self.ids_ = [
-            learn_ids(column)[1] if is_open else _declared_ids(column)
+            Vocabulary.learn(column)[1] if is_open else _declared_ids(column)
             for column, is_open in zip(columns, self.open_, strict=True)
         ]
         self.columns_, self.n_fitted_ = table.columns.tolist(), list(map(len, self.ids_))
@@ -81,7 +83,17 @@ class Density(Certified, ABC):
         A value that training never saw is scored as the event "some unseen value".
         """
         check_is_fitted(self)
-        return self._log_density(self._events(self._event_table(X), None, flag=True).codes)
+        return self._log_density(self._codes(self._event_table(X), warn=True))
+
+    def describe(self, delta: float = 0.05) -> Description:
+        description = super().describe(delta)
+        return replace(
+            description.with_facts(observations=self.n_samples_, columns=self._names),
+            columns=self.columns_,
+            ids=self.ids_,
+            is_density=True,
+            unlisted_are_zero=True,
+        )
 
     def _event_table(self, X: Any) -> pd.DataFrame:
         return inputs.checked_table(self, X, fitting=False)
@@ -103,36 +115,41 @@ class Density(Certified, ABC):
     def _shape(self) -> tuple[int, ...]:
         return tuple(n + is_open for n, is_open in zip(self.n_fitted_, self.open_, strict=True))
 
-    def _events(self, table: pd.DataFrame, counts: Any, flag: bool = False) -> Events:
+    def _codes(self, table: pd.DataFrame, warn: bool = False) -> Integers:
+        """An id that the fit never saw is `UNKNOWN`, even if held-out events had it."""
         columns = []
         for axis, (name, column) in enumerate(table.items()):
-            ids, is_open, n = self.ids_[axis], self.open_[axis], self.n_fitted_[axis]
-            codes = look_up(ids, column)
+            is_open = self.open_[axis]
+            codes = Vocabulary(self.ids_[axis]).encode(column, warn and is_open, name)
             if not is_open and (outside := codes == UNKNOWN).any():
                 raise ValueError(
                     f"{column[outside].tolist()[0]!r} is not a declared value of column {name!r}."
                 )
-            if flag:
-                flag_unknown(ids, column, codes, name)
-            columns.append(np.where(codes == UNKNOWN, n, np.minimum(codes, n)))
+            columns.append(np.where(codes < self.n_fitted_[axis], codes, UNKNOWN))
+        return np.stack(columns, axis=1)
+
+    def _events(self, table: pd.DataFrame, counts: Any) -> Events:
         weights = np.ones(len(table)) if counts is None else inputs.as_targets(counts, len(table))
-        return Events(np.stack(columns, axis=1), weights.astype(float), self._shape)
+        codes = self._codes(table) % np.array(self._shape, np.int32)
+        return Events(codes, weights.astype(float), self._shape)
 
     def _fit_codes(
         self, listed: Events, groups: Integers | None = None, is_matrix: bool = False
     ) -> Integers:
         """Fit and certify, and return any rows of a matrix that were set aside whole."""
-        inputs.check_choice("certify", self.certify, CERTIFY)
+        inputs.check_choice("certify", self.certify, holdout.CERTIFY)
         seed, events = inputs.seed_from(self.random_state), listed.compacted()
         self.n_samples_, factor = events.total, repeats.common_factor(events)
         events = events.with_counts(events.counts / factor)
         # Values read off the sample are no declared domain, which the sample's own bound needs.
-        certify = "holdout" if self.certify == "auto" and any(self.open_) else self.certify
-        fitting, held, documents = events, list[HeldEvents](), np.arange(0)
-        if holdout.holds_out(certify, events.total, groups) and groups is not None:
+        choices = ("holdout",) if any(self.open_) else holdout.CERTIFY
+        certify = holdout.resolved(self.certify, events.total, groups, choices)
+        fitting, held = events, list[HeldEvents]()
+        documents: Integers = np.arange(0)
+        if certify == "holdout" and groups is not None:
             fitting, held = holdout.split_event_groups(listed, groups, self.holdout_fraction, seed)
             fitting = fitting.with_counts(fitting.counts / repeats.common_factor(fitting))
-        elif holdout.holds_out(certify, events.total) and events.are_counts and events.total > 1:
+        elif certify == "holdout" and events.are_counts and events.total > 1:
             if is_matrix:
                 fitting, held, documents = holdout.split_matrix(events, self.holdout_fraction, seed)
             else:
@@ -141,14 +158,14 @@ class Density(Certified, ABC):
             fitting, held = self._without_held_values(fitting, held)
         # In a table as small as an example typed by hand, the factor is all that shows a pattern.
         scale = factor if len(events.counts) < repeats.FEW_CELLS else 1
-        with using_threads(getattr(self, "n_jobs", None)):
+        with using_threads(self.get_params().get("n_jobs")):
             evidence = self._fit_density(
                 fitting.with_counts(scale * fitting.counts), seed, documents
             )
         if held:
             parts = [self._score(part, fitting, evidence) for part in held]
             self.evidence_ = worst_of(parts, held[-1].aside)
-        elif events.are_counts and not any(self.open_):
+        elif certify != "none" and events.are_counts and not any(self.open_):
             size = events.total
             if repeats.are_bursty(events):
                 size *= size / float(events.counts @ events.counts)
@@ -207,6 +224,8 @@ class Density(Certified, ABC):
         )
 
     def _why_uncertified(self) -> str:
+        if self.certify == "none":
+            return super()._why_uncertified()
         if any(self.open_) and self.certify == "sample":
             return (
                 "certify='sample' needs every column's possible values declared in advance, by a "

@@ -1,22 +1,23 @@
-"""What makes an `IdPredictor` a regressor or a classifier."""
+"""What makes a `Supervised` model a regressor or a classifier."""
 
-from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from pac_core.base.supervised import IdPredictor
+from pac_core.base.description import Description
+from pac_core.base.supervised import Scoring, SupervisedHost
 from pac_core.bounds import intervals
 from pac_core.bounds.evidence import Evidence
-from pac_core.core.arrays import Floats, Integers
-from pac_core.core.holdout import Held
+from pac_core.core.arrays import Floats
 from pac_core.core.observations import values_at
+from pac_core.core.sample import Sample
 from pac_core.core.targets import ClassTarget, NumericTarget, Target, as_numbers
 
 
-class Regressor(RegressorMixin, IdPredictor):
+class NumberMixin(RegressorMixin, SupervisedHost):
     loss: Any
     predictor: str | None
     scale: tuple[float, float] | None
@@ -42,42 +43,39 @@ class Regressor(RegressorMixin, IdPredictor):
         if tail == intervals.OUTSIDE:
             low, high = (np.full(len(codes), end, float) for end in self.scale or (-np.inf, np.inf))
         else:
-            ends = intervals.limits(self._chances(codes), tail, target.smooth)
+            ends = intervals.limits(self._distribution(codes, "estimate"), tail, target.smooth)
             low, high = (values_at(target.levels, end) for end in ends)
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame({"low": low, "high": high}, index)
 
+    def describe(self, delta: float = 0.05) -> Description:
+        return replace(super().describe(delta), scale=self.scale)
+
     def _checked_targets(self, y: np.ndarray) -> np.ndarray:
         return as_numbers(y, self.scale)
 
-    def _make_target(self, y: np.ndarray, held_out: bool) -> NumericTarget:
-        return NumericTarget.of(y, self.loss, self.predictor, self.scale, held_out)
+    def _make_target(self, y: np.ndarray, direct: bool) -> NumericTarget:
+        return NumericTarget.of(y, self.loss, self.predictor, self.scale, direct)
 
     def _forget(self) -> None:
         super()._forget()
         self.depths_ = ()
 
-    def _score_held_out(
-        self,
-        samples: Sequence[Held],
-        y: np.ndarray,
-        codings: Callable[[Integers], Sequence[Integers]],
-        assumptions: tuple[str, ...] = (),
-    ) -> Evidence:
-        target = self.target_
-        for held in samples:
+    def _score_held_out(self, sample: Sample, scoring: Scoring) -> Evidence:
+        target, y = self.target_, sample.y
+        for held in sample.split.held:
             rows = held.rows[held.one_each(seed=0)]
             places = target.scale.positions(y[rows])
+            estimates = (self._distribution(codes, "estimate") for codes in scoring.codings(rows))
             depths = np.min(
-                [intervals.depths(self._chances(c), places, target.smooth) for c in codings(rows)],
-                0,
+                [intervals.depths(part, places, target.smooth) for part in estimates], 0
             )
             depths[(y[rows] < target.levels[0]) | (y[rows] > target.levels[-1])] = intervals.OUTSIDE
             self.depths_ += (np.sort(depths),)
-        return super()._score_held_out(samples, y, codings, assumptions)
+        return super()._score_held_out(sample, scoring)
 
 
-class Classifier(ClassifierMixin, IdPredictor):
+class ClassMixin(ClassifierMixin, SupervisedHost):
     loss: Any
     predictor: str
 
@@ -86,16 +84,22 @@ class Classifier(ClassifierMixin, IdPredictor):
         return self.target_.levels
 
     def predict_proba(self, X: Any) -> Floats:
-        """The estimated chance of each of `classes_`.
+        """The estimated probability of each of `classes_`.
 
         Under the zero-one loss, a near tie is settled for the class that `predict` returns.
         """
         codes = self._codes(X)
-        chances = self._chances(codes)
+        probabilities = self._distribution(codes, "estimate")
         if self.target_.loss_name == "zero_one":
-            modes = np.arange(len(codes)), self._distribution(codes).argmax(axis=1)
-            chances[modes] = chances.max(axis=1) * (1 + 1e-9)
-        return chances / chances.sum(axis=1, keepdims=True)
+            modes = np.arange(len(codes)), self._distribution(codes, "predict").argmax(axis=1)
+            probabilities[modes] = probabilities.max(axis=1) * (1 + 1e-9)
+        return probabilities / probabilities.sum(axis=1, keepdims=True)
 
-    def _make_target(self, y: np.ndarray, held_out: bool) -> Target:
+    def describe(self, delta: float = 0.05) -> Description:
+        return replace(super().describe(delta), classes=self.classes_)
+
+    def _checked_targets(self, y: np.ndarray) -> np.ndarray:
+        return y
+
+    def _make_target(self, y: np.ndarray, direct: bool) -> Target:
         return ClassTarget.of(y, self.loss, self.predictor)

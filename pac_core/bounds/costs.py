@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import gammaln, logsumexp, xlogy
 
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.information import count_cost, divergence, information, row_entropies
 
 # The Krichevsky-Trofimov prior on the clusters' proportions.
@@ -48,9 +48,7 @@ def log_binomial(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
-def naming_cost(
-    codes: Floats | Integers, seed: int, free: int | None = None
-) -> tuple[float, Integers]:
+def naming_cost(codes: Numbers, seed: int, free: int | None = None) -> tuple[float, Integers]:
     """The cost of naming each value in a column but `free`, and the rows that this uses up.
 
     A value from an unknown domain is named by its first row in a random order. That row then

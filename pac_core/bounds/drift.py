@@ -11,7 +11,7 @@ from pac_core.core.arrays import Floats
 
 STAKES = 2.0 ** -np.arange(1, 9)
 
-# The chance of an alarm on data that do obey the bound.
+# The probability of an alarm on data that do obey the bound.
 FALSE_ALARM = 0.01
 
 

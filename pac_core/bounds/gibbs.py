@@ -8,7 +8,7 @@ import numpy as np
 from pac_core.bounds.certificate import Certificate
 from pac_core.bounds.costs import log_normaliser
 from pac_core.bounds.inversion import check_sample_size, confidence_cost, kl_upper, worst_mean
-from pac_core.core.arrays import Floats
+from pac_core.core.arrays import Floats, totals
 
 KL = "PAC-Bayes-kl bound"
 MULTI_CATEGORY = "multi-category PAC-Bayes bound"
@@ -90,4 +90,4 @@ def _loss_histogram(confusion: Floats, loss: Floats) -> tuple[Floats, Floats]:
     distinct = np.unique(loss).astype(float)
     rounded = np.round(distinct / (loss.max() or 1), 10)
     values = distinct[np.diff(rounded, append=np.inf) > 0]
-    return values, np.bincount(np.searchsorted(values, loss.ravel()), confusion.ravel())
+    return values, totals(np.searchsorted(values, loss.ravel()), confusion.ravel())

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from pac_core.bounds.inversion import confidence_cost
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Numbers
 
 # The depth of a target beyond the scale, which only the whole line holds.
 OUTSIDE = -1.0
@@ -17,12 +17,12 @@ OUTSIDE = -1.0
 ROUNDING = 1e-9
 
 
-def depths(chances: Floats, positions: Floats | Integers, smooth: bool) -> Floats:
+def depths(probabilities: Floats, positions: Numbers, smooth: bool) -> Floats:
     """`smooth` is for targets that lie between the levels, as the limits then may."""
-    last = chances.shape[1] - 1
+    last = probabilities.shape[1] - 1
     return np.minimum(
-        _share_below(chances, positions, smooth),
-        _share_below(chances[:, ::-1], last - positions, smooth),
+        _share_below(probabilities, positions, smooth),
+        _share_below(probabilities[:, ::-1], last - positions, smooth),
     )
 
 
@@ -38,32 +38,37 @@ def certified_tail(held_out_depths: Floats, coverage: float, delta: float) -> fl
     return min(0.5, float(np.sort(held_out_depths)[::-1][enough[0]]))
 
 
-def limits(chances: Floats, tail: float, smooth: bool) -> tuple[Floats, Floats]:
-    last, tail = chances.shape[1] - 1, tail - ROUNDING
-    return quantile(chances, tail, smooth), last - quantile(chances[:, ::-1], tail, smooth)
+def limits(probabilities: Floats, tail: float, smooth: bool) -> tuple[Floats, Floats]:
+    last, tail = probabilities.shape[1] - 1, tail - ROUNDING
+    return quantile(probabilities, tail, smooth), last - quantile(
+        probabilities[:, ::-1], tail, smooth
+    )
 
 
-def quantile(chances: Floats, share: float, smooth: bool) -> Floats:
+def quantile(probabilities: Floats, share: float, smooth: bool) -> Floats:
     """The first position with that share of each distribution at or below it."""
-    running = _running(chances, smooth)
-    above = np.minimum((running < share).sum(axis=1), chances.shape[1] - 1)
+    running = _running(probabilities, smooth)
+    above = np.minimum((running < share).sum(axis=1), probabilities.shape[1] - 1)
     if not smooth:
         return above
-    rows = np.arange(len(chances))
+    rows = np.arange(len(probabilities))
     high, low = running[rows, above], running[rows, np.maximum(above - 1, 0)]
     return above - np.divide(high - share, high - low, np.zeros(len(rows)), where=high > low).clip(
         0
     )
 
 
-def _running(chances: Floats, smooth: bool) -> Floats:
+def _running(probabilities: Floats, smooth: bool) -> Floats:
     """Smoothly, half of a level's chance lies on either side of it."""
-    running = chances.cumsum(axis=1)
-    return running - chances / 2 if smooth else running
+    running = probabilities.cumsum(axis=1)
+    return running - probabilities / 2 if smooth else running
 
 
-def _share_below(chances: Floats, positions: Floats | Integers, smooth: bool) -> Floats:
-    running, rows = _running(chances, smooth), np.arange(len(chances))
+def _share_below(probabilities: Floats, positions: Numbers, smooth: bool) -> Floats:
+    running, rows = _running(probabilities, smooth), np.arange(len(probabilities))
     below = np.floor(positions).astype(int)
-    low, high = running[rows, below], running[rows, np.minimum(below + 1, chances.shape[1] - 1)]
+    low, high = (
+        running[rows, below],
+        running[rows, np.minimum(below + 1, probabilities.shape[1] - 1)],
+    )
     return low + smooth * (positions - below) * (high - low)

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import click
 import pandas as pd
 
-from pac_core.base import recommending
+from pac_core.base.mixins import NumberMixin
+from pac_core.base.recommending import FoldInMixin, RecommenderMixin
 from pac_core.cli import loading
 from pac_core.cli.terminal import show_table
 from pac_core.io.storage import load
@@ -25,9 +26,9 @@ def predict(options: SimpleNamespace) -> None:
     shown = file.cells[names].apply(as_text)
     parts = [shown if len(names) <= MOST_COLUMNS_SHOWN else X.index.to_frame(name="row")]
     wants_interval = options.interval or options.coverage
-    if wants_interval and not hasattr(model, "predict_interval"):
+    if wants_interval and not isinstance(model, NumberMixin):
         raise ValueError(f"A {type(model).__name__} predicts no numbers, so it has no intervals.")
-    if not hasattr(model, "predict"):
+    if model.describe().is_density:
         parts.append(pd.DataFrame({"log_probability": model.score_events(X)}, X.index))
     else:
         known = model.known(X).all(axis=1).to_numpy()
@@ -50,35 +51,34 @@ def score(options: SimpleNamespace) -> None:
     file, names = loading.open_for(model, options, options.target)
     X = loading.model_table(model, file, names)
     y = loading.read_targets(model, file, options.target)
-    is_density = not hasattr(model, "predict")
-    if is_density:
+    if (about := model.describe()).is_density:
         file.refuse(y < 0, str(y.name), "is a negative count")
         if not y.any():
             raise InputError(f"{file.path}: every count is zero.")
     groups = file.ids([options.groups]).iloc[:, 0] if options.groups else None
     check = model.check(X, y, groups=groups, delta=options.delta)
-    loss = "log" if is_density else model.target_.loss_name
     if options.as_json:
         bound = check.bound if math.isfinite(check.bound) else None
-        result = {"loss": loss, "mean": check.loss, "rows": len(X), "bound": bound}
+        result = {"loss": about.loss, "mean": check.loss, "rows": len(X), "bound": bound}
         result |= {"unknown_share": check.unknown_share, "breached": check.breached}
         click.echo(json.dumps(result))
     else:
-        click.echo(f"Mean {loss} loss on {len(X):,} rows: {check.loss:.4g}\n{check.verdict}")
+        click.echo(f"Mean {about.loss} loss on {len(X):,} rows: {check.loss:.4g}\n{check.verdict}")
 
 
 def recommend(options: SimpleNamespace) -> None:
     model = load(options.model)
-    if not hasattr(model, "recommend"):
+    if not isinstance(model, RecommenderMixin):
         raise ValueError(f"{options.model} is a {type(model).__name__}, which does not recommend.")
     users, titles = None, loading.read_titles(options)
-    if options.file and not hasattr(model, "fold_in"):
-        raise ValueError("A density takes no --new-ratings; add them to the data and refit.")
     if options.file:
+        if not isinstance(model, FoldInMixin):
+            raise ValueError("A density takes no --new-ratings; add them to the data and refit.")
+        if options.user_column and model.describe().axis(options.user_column) == 1:
+            raise ValueError("New users can join only the first column; refit with theirs first.")
         file, names = loading.open_for(model, options)
         if len(rest := file.other_columns(*names, at_least=1)) != 1:
             raise InputError(f"{file.path}: it needs the model's id columns and one of ratings.")
-        recommending.require_users_first(model, options.user_column)
         X = loading.model_table(model, file, names)
         file.refuse(model.known(X).iloc[:, 0], names[0], "is not a new user; refit to update them")
         model = model.fold_in(X, loading.read_targets(model, file, rest[0]))

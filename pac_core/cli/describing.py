@@ -18,19 +18,21 @@ def summary(options: SimpleNamespace) -> None:
 
 def clusters(options: SimpleNamespace) -> None:
     model = load(options.model)
-    if not hasattr(model, "clusters"):
+    if (about := model.describe()).structure != "clusters":
         raise ValueError(
             f"A {type(model).__name__} has no one clustering to list; see `pac-core report`."
         )
-    names = ["node"] if hasattr(model, "nodes_") else model._names()
+    names = ["node"] if about.is_graph else about.names
     if options.column not in (None, *names):
         raise ValueError(f"There is no id column {options.column!r}, only {', '.join(names)}.")
     parts = []
     for axis, name in enumerate(names):
         if options.column in (None, name):
-            labels = model.clusters(axis)
-            part = pd.DataFrame({"column": name, "id": labels.index, "cluster": labels.to_numpy()})
-            if hasattr(model, "memberships"):
+            assignments = model.clusters(axis)
+            part = pd.DataFrame(
+                {"column": name, "id": assignments.index, "cluster": assignments.to_numpy()}
+            )
+            if not about.is_density:
                 part["membership"] = model.memberships(axis).max(axis=1).to_numpy()
             parts.append(part)
     show_table(pd.concat(parts), options)
@@ -48,7 +50,7 @@ def save_report(
     )
     if listed is not None:
         note(f"{path} lists typical ids of {listed!r}; check them before you share it.")
-    elif hasattr(model, "clusters"):
+    elif model.describe().structure == "clusters":
         note(f"{path} lists no id; --members COLUMN or --titles FILE shows each cluster's.")
 
 

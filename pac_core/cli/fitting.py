@@ -9,7 +9,7 @@ import numpy as np
 import pac_core
 from pac_core.cli import loading
 from pac_core.cli.describing import save_report
-from pac_core.cli.main import MODELS
+from pac_core.cli.kinds import MODELS
 from pac_core.cli.terminal import show_summary, show_table
 from pac_core.cli.training_data import chosen_columns, read_attributes, read_training_data
 from pac_core.core.inputs import matrix_entries

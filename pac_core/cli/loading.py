@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pac_core.core.roles import name_key
-from pac_core.core.vocabulary import UNKNOWN, look_up
+from pac_core.core.vocabulary import UNKNOWN, Vocabulary
 from pac_core.io.reading import OPTIONS, Header, read_table
 from pac_core.io.table_file import InputError, TableFile
 from pac_core.io.values import SLIP, as_text, folded
@@ -38,17 +38,17 @@ def open_for(
     model: Any, options: SimpleNamespace, *more: str | None
 ) -> tuple[TableFile, list[str]]:
     """The file, and its columns that match the model's: as listed, by name, or else by position."""
-    if not hasattr(model, "columns_"):
+    if not (about := model.describe()).columns:
         raise ValueError(f"A {type(model).__name__} makes no predictions.")
-    named = all(isinstance(name, str) for name in model.columns_)
-    listed, count = getattr(options, "ids", []), len(model.columns_)
-    names = listed or (model.columns_ if named else [])
-    words = {name_key(name) for name in model.columns_ if not str(name).isdigit()}
+    named = all(isinstance(name, str) for name in about.columns)
+    listed, count = getattr(options, "ids", []), len(about.columns)
+    names = listed or (about.columns if named else [])
+    words = {name_key(name) for name in about.columns if not str(name).isdigit()}
 
     def is_header(top: list[str]) -> bool | None:
         if words & set(map(name_key, top)):
             return True
-        has_ids = any(as_text(pd.Series(ids)).isin(filter(None, top)).any() for ids in model.ids_)
+        has_ids = any(as_text(pd.Series(ids)).isin(filter(None, top)).any() for ids in about.ids)
         return False if has_ids else None
 
     file = open_file(options, [*names, *more], is_header)
@@ -68,10 +68,11 @@ def open_for(
 
 def model_table(model: Any, file: TableFile, names: Sequence[str]) -> pd.DataFrame:
     """These columns under the model's names, with values in the types that it was fitted on."""
-    blanks = getattr(model, "_blank_is_a_value", True)
-    takes_features = blanks and hasattr(model, "predict")
+    about = model.describe()
+    takes_features = about.structure == "tree" and not about.is_density
+    blanks = takes_features or about.is_density
     columns = {}
-    for own, name, ids in zip(model.columns_, names, model.ids_, strict=True):
+    for own, name, ids in zip(about.columns, names, about.ids, strict=True):
         if takes_features and ids.inferred_type not in CATEGORIES:
             columns[own] = file.quantities(name)
         elif ids.inferred_type == "floating" and file.kind(name, 1) == "number":
@@ -100,21 +101,22 @@ def typed(text: pd.Series, ids: pd.Index) -> pd.Series:
     if spellings.equals(ids):
         return text
     first = ~spellings.duplicated()
-    codes = look_up(spellings[first], text)
+    codes = Vocabulary(spellings[first]).encode(text)
     values = np.where(codes == UNKNOWN, text.to_numpy(object), ids[first].to_numpy(object)[codes])
     return pd.Series(values, text.index, dtype=object)
 
 
 def read_targets(model: Any, file: TableFile, name: str | None) -> pd.Series:
     """Classes or numbers for a fitted model; without a column, a weight or count of 1."""
+    about = model.describe()
     if (name := name or file.implied.get("target")) is None:
-        if hasattr(model, "target_") and not hasattr(model, "directed_"):
+        if not (about.is_density or about.is_graph):
             raise ValueError("Name the column of targets with --target.")
         return pd.Series(1.0, file.cells.index)
     file.refuse_totals(file.find(name))
-    if hasattr(model, "classes_"):
-        return spelt_as(pd.Index(model.classes_), file, file.find(name))
-    return file.numbers(name, getattr(model, "scale", None))
+    if about.classes is not None:
+        return spelt_as(pd.Index(about.classes), file, file.find(name))
+    return file.numbers(name, about.scale)
 
 
 def read_titles(options: SimpleNamespace) -> dict[str, str] | None:

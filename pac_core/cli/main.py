@@ -12,17 +12,8 @@ from typing import Any
 
 import click
 
+from pac_core.cli.kinds import MODELS
 from pac_core.runtime.process import collect_garbage_rarely
-
-MODELS = {
-    "regressor": "CoClusterRegressor",
-    "ensemble": "CoClusterEnsemble",
-    "classifier": "CoClusterClassifier",
-    "tree": "ClusterTreeClassifier",
-    "density": "CoClusterDensity",
-    "tree-density": "ClusterTreeDensity",
-    "graph": "GraphClustering",
-}
 
 EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 TABLE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
@@ -78,7 +69,7 @@ delta_option = click.option(
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
     default=0.05,
     show_default=True,
-    help="The chance that the guarantee may fail.",
+    help="The probability that the guarantee may fail.",
 )
 table_output = together(
     click.option(
@@ -147,7 +138,7 @@ def commands() -> None:
 @click.option("--loss", help="absolute or quadratic for numbers; zero_one for classes.")
 @click.option("--clusters", metavar="M[xM]", help="Clusters to start from, such as 20 or 13x6.")
 @click.option("--beta", help="validation (the default), bound or a number.")
-@click.option("--certify", help="holdout (the default), sample or learned_prior.")
+@click.option("--certify", help="holdout (the default), sample, learned_prior or none.")
 @groups_option
 @click.option("--scale", type=float, nargs=2, metavar="LOW HIGH", help="Refuse targets outside it.")
 @click.option(
@@ -185,7 +176,9 @@ def fit(**options: Any) -> None:
 @model_argument
 @file_argument
 @ids_option
-@click.option("--distribution", is_flag=True, help="Add the chance of each value of the target.")
+@click.option(
+    "--distribution", is_flag=True, help="Add the probability of each value of the target."
+)
 @click.option("--interval", is_flag=True, help="Add a range, low to high, for each prediction.")
 @click.option(
     "--coverage",

@@ -1,11 +1,15 @@
-"""Array types shared by the whole package.
+"""Array types shared by the whole package."""
 
-They tell the reader the element type. NumPy's own annotations lose it too often to be checked.
-"""
-
-from typing import Any
-
+import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[Any]
-Integers = NDArray[Any]
+Floats = NDArray[np.floating]
+Integers = NDArray[np.integer]
+
+# Counts and outcomes, which are whole unless they were weighted or lie between levels.
+Numbers = NDArray[np.floating] | NDArray[np.integer]
+
+
+def totals(codes: Integers, weights: Numbers, size: int = 0) -> Floats:
+    """The summed weights of each code. NumPy's annotations take the result for integers."""
+    return np.bincount(codes, weights, size).astype(float, copy=False)

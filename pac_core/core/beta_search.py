@@ -10,7 +10,7 @@ import numpy as np
 
 from pac_core.core.arrays import Floats
 from pac_core.runtime.progress import tracked
-from pac_core.runtime.threads import meanwhile
+from pac_core.runtime.threads import in_background
 
 # A stretch of the path divides beta by 16, in half octaves.
 STRETCH = 2.0 ** (-np.arange(9) / 2)
@@ -61,7 +61,7 @@ def _measured(
     """Each fit is measured while the next is made."""
     fit: FitT | None = next(fits)
     while fit is not None:
-        measures, following = meanwhile(partial(measure, fit)), next(fits, None)
+        measures, following = in_background(partial(measure, fit)), next(fits, None)
         yield fit, measures()
         fit = following
 

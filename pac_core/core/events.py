@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, totals
 
 # NumPy's exact sampling without replacement stops at a thousand million.
 MAX_EVENTS = 10**9 - 1
@@ -45,7 +45,7 @@ class Events:
         keys = tuple_numbers(self.codes)
         firsts = np.empty(keys.max() + 1, np.int64)
         firsts[keys] = np.arange(len(keys))
-        return self._keeping(np.bincount(keys, self.counts), self.codes[firsts])
+        return self._keeping(totals(keys, self.counts), self.codes[firsts])
 
     def split(self, fraction: float, seed: int) -> tuple["Events", "Events"]:
         """The rest, and a random `fraction` of the single events; neither is empty."""
@@ -77,7 +77,7 @@ class Events:
     @cached_property
     def _marginals(self) -> list[Floats]:
         columns = zip(self.codes.T, self.shape, strict=True)
-        return [np.bincount(codes, self.counts, n) for codes, n in columns]
+        return [totals(codes, self.counts, n) for codes, n in columns]
 
     def _keeping(self, counts: Floats, codes: Integers) -> "Events":
         return Events(codes[counts > 0].astype(np.int32), counts[counts > 0], self.shape)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, Numbers
 
 
 def stable_order(codes: Integers) -> Integers:
@@ -15,7 +15,7 @@ def stable_order(codes: Integers) -> Integers:
     return packed
 
 
-def occupied(masses: Floats) -> Integers:
+def occupied(masses: Numbers) -> Integers:
     """New numbers, in order, for the codes with any mass, and -1 for the others."""
     return np.where(masses > 0, np.cumsum(masses > 0) - 1, -1)
 

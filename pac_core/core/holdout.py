@@ -23,7 +23,9 @@ from pac_core.core.repeats import (
     first_copies,
     row_keys,
 )
-from pac_core.core.vocabulary import learn_ids
+from pac_core.core.vocabulary import Vocabulary
+
+CERTIFY = ("auto", "holdout", "sample", "none")
 
 # The fit loses in proportion to n / N and the bound to n^-1/2, so n grows as N^(2/3).
 GROWTH = 3.5
@@ -83,12 +85,14 @@ class HeldEvents:
     aside: bool = False
 
 
-def holds_out(certify: str, n_units: float, groups: Any = None) -> bool:
+def resolved(certify: str, n_units: float, groups: Any, choices: tuple[str, ...] = CERTIFY) -> str:
+    """`certify`, with "auto" settled from the sample's size alone."""
     if certify == "sample" and groups is not None:
         raise ValueError("certify='sample' needs independent rows; leave it out to use groups.")
-    if certify == "auto":
-        return n_units >= FEWEST_UNITS or groups is not None
-    return certify in ("holdout", "learned_prior")
+    if certify != "auto":
+        return certify
+    is_tiny = n_units < FEWEST_UNITS and groups is None
+    return "sample" if is_tiny and "sample" in choices else "holdout"
 
 
 def held_share(fraction: float | None, n_units: float) -> float:
@@ -136,8 +140,8 @@ def split_rows(
     left = np.bincount(units[rest], minlength=units.max() + 1)
     unit_share = held_share(fraction, np.count_nonzero(left) / (1 - share))
     # Whatever its size, a unit is then wholly out of the fit with the chance `unit_share`.
-    chances = unit_share + (1 - unit_share) * (-min(1, share / (1 - share))) ** left
-    is_held = (_stream(seed).random(len(left)) < chances) | (left == 0)
+    probabilities = unit_share + (1 - unit_share) * (-min(1, share / (1 - share))) ** left
+    is_held = (_stream(seed).random(len(left)) < probabilities) | (left == 0)
     is_held[units[rest[copies.popular]]] = False
     fitting = rest[copies.originals & ~is_held[units[rest]]]
     if len(fitting) == 0 or not is_held.any():
@@ -165,9 +169,9 @@ def without_copies(split: RowSplit, codes: Integers, y: np.ndarray) -> RowSplit:
     return split if copies is None else RowSplit(rows[copies.originals], split.held)
 
 
-def independent_share(codes: Integers, y: np.ndarray, pairs: bool = False) -> float:
+def independent_share(codes: Integers, y: np.ndarray) -> float:
     """The share of its size that a sample with copies is worth, by Kish's formula."""
-    copies = find_copies(codes, y, pairs)
+    copies = find_copies(codes, y)
     if copies is None:
         return 1.0
     sizes = np.unique(row_keys(codes[:, copies.columns]), return_counts=True)[1]
@@ -178,7 +182,7 @@ def independent_share_of(table: pd.DataFrame, y: np.ndarray) -> float:
     """`independent_share` of a table, which is 1 as soon as some columns tell all rows apart."""
     columns: list[Integers] = []
     for _, column in table.items():
-        columns.append(learn_ids(column)[0])
+        columns.append(Vocabulary.learn(column)[0])
         is_time_to_look = len(columns).bit_count() == 1
         if is_time_to_look and np.diff(np.sort(row_keys(np.stack(columns, axis=1)))).all():
             return 1.0

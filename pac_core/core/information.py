@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from scipy.special import rel_entr
+from scipy.special import rel_entr, xlogy
 
-from pac_core.core.arrays import Floats
+from pac_core.core.arrays import Floats, Numbers
 
 
 def divergence(posterior: Floats, prior: Floats | float) -> float:
@@ -18,7 +18,7 @@ def information(table: Floats) -> float:
     return divergence(table, table.mean(axis=0, dtype=float))
 
 
-def row_entropies(table: Floats) -> Floats:
+def row_entropies(table: Numbers) -> Floats:
     """Several times faster than SciPy's `entr`, which takes its logarithms one at a time."""
     table = np.asarray(table, float)
     return -np.einsum("...c,...c->...", table, np.log(table + np.finfo(float).tiny))
@@ -32,3 +32,8 @@ def count_cost(count: int) -> float:
 def integer_cost(value: int) -> float:
     """The cost of naming any integer, by its place in the order 0, 1, -1, 2, -2, ..."""
     return count_cost(2 * value if value > 0 else 1 - 2 * value)
+
+
+def total_entropy(counts: Numbers) -> float:
+    """N H(counts / N)."""
+    return float(xlogy(counts.sum(), counts.sum()) + row_entropies(counts.ravel()))

@@ -129,3 +129,11 @@ def check_count(name: str, value: Any) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 1:
         raise ValueError(f"{name} must be a positive whole number, not {value!r}.")
     return int(value)
+
+
+def cluster_counts(value: Any, n_axes: int) -> list[Any]:
+    """`n_clusters`, given once for all the axes or once for each, as a list."""
+    counts = list(value) if np.ndim(value) else [value] * n_axes
+    if len(counts) != n_axes:
+        raise ValueError(f"n_clusters needs one number or {n_axes}, not {value!r}.")
+    return counts

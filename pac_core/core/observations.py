@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array, eye_array
 
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.grouping import occupied, tallied
 from pac_core.runtime.threads import in_threads
 
@@ -52,7 +51,7 @@ class Observations:
     """
 
     codes: Integers
-    outcomes: Floats | Integers
+    outcomes: Numbers
     shape: tuple[int, ...]
     n_outcomes: int
     _blocks: dict[int, list[Block]] = field(default_factory=dict, init=False, repr=False)
@@ -72,6 +71,11 @@ class Observations:
 
     def __len__(self) -> int:
         return len(self.outcomes)
+
+    @property
+    def classes(self) -> Integers:
+        """The outcomes, where they are known to be whole."""
+        return cast(Integers, self.outcomes)
 
     def take(self, positions: Integers) -> "Observations":
         return replace(self, codes=self.codes.take(positions, 0), outcomes=self.outcomes[positions])
@@ -175,9 +179,10 @@ class Observations:
         partners = self.codes[positions, 1 - axis] if is_matrix else np.arange(len(self))[positions]
         rows: Integers = self.codes[positions, axis].astype(np.int32, copy=False) * k + outcomes
         starts, kept = k * np.arange(n_values + 1), None
-        if k > MANY_OUTCOMES and len(pd.unique(rows)) < PACKED_SHARE * k * n_values:
-            kept, rows = np.unique(rows, return_inverse=True)
-            starts = np.searchsorted(kept, starts)
+        if k > MANY_OUTCOMES:
+            distinct, places = np.unique(rows, return_inverse=True)
+            if len(distinct) < PACKED_SHARE * k * n_values:
+                kept, rows, starts = distinct, places, np.searchsorted(distinct, starts)
         n_partners = self.shape[1 - axis] if is_matrix else len(self)
         whole = tallied(rows, partners.astype(np.int32), weights, (starts[-1], n_partners))
         work = whole.indptr[starts] + ROW_WORK * starts
@@ -195,10 +200,10 @@ class Observations:
         return [block(*ends) for ends in pairwise(np.unique(edges))]
 
 
-def values_at(levels: Floats, outcomes: Floats | Integers) -> Floats:
+def values_at(levels: Floats, outcomes: Numbers) -> Floats:
     """The number that each outcome stands for; a fractional one lies between two levels."""
     if outcomes.dtype.kind in "iu":
-        return levels.take(outcomes)
+        return levels.take(outcomes.astype(int, copy=False))
     return np.interp(outcomes, np.arange(len(levels)), levels)
 
 

@@ -3,13 +3,14 @@
 No test can be sure, so `holdout` uses the answer only to add a second bound to the usual one.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.events import Events
 
 # Fewer distinct rows than this are a small domain; far fewer are, whatever their counts.
@@ -105,7 +106,7 @@ class _Repeats:
         self.is_small = n < (FEWEST_CELLS if self.is_wide and self.is_sparse else FEW_CELLS)
 
     @cached_property
-    def marginals(self) -> list[Floats]:
+    def marginals(self) -> list[Integers]:
         return [np.bincount(column) for column in self.codes.T]
 
     @cached_property
@@ -153,7 +154,7 @@ class _Repeats:
         return None
 
 
-def peak(counts: Integers | Floats) -> int | None:
+def peak(counts: Numbers) -> int | None:
     """A number of repeats that is commoner than independent draws from any distribution allow.
 
     Those give a mixture of Poisson counts, so with f(k) cells of count k, k! f(k) is log-convex.
@@ -203,12 +204,12 @@ def are_bursty(events: Events, size: float = BURST) -> bool:
     return _fill_too_few(counts, marginals, size)
 
 
-def _fill_too_few(counts: Floats, marginals: list[Floats], size: float) -> bool:
+def _fill_too_few(counts: Numbers, marginals: Sequence[Numbers], size: float) -> bool:
     """Whether fewer cells occur than independent columns would fill, in bursts of this size."""
     rng, total = np.random.default_rng(0), float(counts.sum())
     shares = (marginal / marginal.sum() for marginal in marginals)
-    log_chances = sum(np.log(rng.choice(part, PROBES, p=part)) for part in shares)
-    rates = total / size * np.exp(np.maximum(log_chances, -100))
+    log_probabilities = sum(np.log(rng.choice(part, PROBES, p=part)) for part in shares)
+    rates = total / size * np.exp(np.maximum(log_probabilities, -100))
     expected = total / size * np.mean(-np.expm1(-rates) / rates)
     # Where nearly every cell is filled, the two numbers differ only by noise.
     return bool(len(counts) < 0.97 * expected)

@@ -25,3 +25,9 @@ def users_and_items(names: Sequence[str]) -> list[str]:
     """The column named like users and the one named like items, or else all the `names`."""
     user, item = named_like(USERS, names), named_like(ITEMS, names)
     return list(names) if user is None or item is None else [names[user], names[item]]
+
+
+def user_axis(names: Sequence[object]) -> int | None:
+    """Which of two id columns holds the users, if their names say so."""
+    item, user = named_like(ITEMS, names), named_like(USERS, names)
+    return 1 - item if user is None and item is not None else user

@@ -1,7 +1,7 @@
 """A training sample as a fit sees it: coded, and divided into rows to fit and rows to score."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,10 @@ import pandas as pd
 from pac_core.core import holdout
 from pac_core.core.arrays import Integers
 from pac_core.core.holdout import RowSplit
-from pac_core.core.vocabulary import UNKNOWN, learn_ids
+from pac_core.core.vocabulary import UNKNOWN, Vocabulary
+
+# A learned prior is updated on the rows set aside, so they are not lost to the fit.
+LEARNED_PRIOR_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -21,17 +24,17 @@ class Sample:
     A fit numbers the ids by their places in `fitted`, which no held-out row affects.
     """
 
-    table: pd.DataFrame
     y: np.ndarray
     codes: Integers
     ids: list[pd.Index]
     fitted: list[Integers]
     split: RowSplit
+    certify: str
     seed: int
+    table: pd.DataFrame = field(default_factory=pd.DataFrame)
 
-    @classmethod
+    @staticmethod
     def of(
-        cls,
         table: pd.DataFrame,
         y: np.ndarray,
         groups: Any,
@@ -39,20 +42,30 @@ class Sample:
         fraction: float | None,
         seed: int,
     ) -> "Sample":
-        columns, ids = map(list, zip(*(learn_ids(part) for _, part in table.items()), strict=True))
+        columns, ids = zip(*(Vocabulary.learn(part) for _, part in table.items()), strict=True)
         codes, split = np.stack(columns, axis=1), RowSplit(slice(None))
-        if not holdout.holds_out(certify, len(y), groups):
-            if certify == "none":
-                split = holdout.without_copies(split, codes, y)
-        elif groups is None:
-            split = holdout.split_rows(codes, y, fraction, seed)
-        else:
+        if certify == "learned_prior" and fraction is None:
+            fraction = LEARNED_PRIOR_SHARE
+        if certify == "none":
+            split = holdout.without_copies(split, codes, y)
+        elif groups is not None:
             numbers = holdout.group_numbers(groups, len(y))
             split = holdout.split_groups(numbers, fraction, seed, "groups")
             split = holdout.without_copies(split, codes, y)
-
+        elif certify != "sample":
+            split = holdout.split_rows(codes, y, fraction, seed)
         fitted = [pd.unique(column[split.fitting]) for column in columns]
-        return cls(table, y, codes, ids, fitted, split, seed)
+        return Sample(y, codes, list(ids), fitted, split, certify, seed, table)
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether the predictor is free of the Gibbs predictor's bound, which limits it."""
+        return self.certify in ("holdout", "none")
+
+    @property
+    def independent_share(self) -> float:
+        """What the rows of a PAC-Bayesian bound are worth, for any copies among them."""
+        return 1.0 if self.split.held else holdout.independent_share(self.codes, self.y)
 
     @cached_property
     def fitting_y(self) -> np.ndarray:
@@ -69,7 +82,7 @@ class Sample:
 
         An id that the fit never saw is `UNKNOWN`, which selects a table's row for unseen ids.
         """
-        places = [np.full(size + 1, UNKNOWN, np.int32) for size in sizes]
+        places: list[Integers] = [np.full(size + 1, UNKNOWN, np.int32) for size in sizes]
         for numbers, codes in zip(places, self.fitted, strict=True):
             numbers[codes] = np.arange(len(codes))
         return places

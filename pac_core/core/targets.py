@@ -11,13 +11,13 @@ from sklearn.utils.multiclass import type_of_target
 from pac_core.bounds import intervals
 from pac_core.bounds.costs import naming_cost
 from pac_core.bounds.gibbs import transfer_factor
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.inputs import check_choice
 from pac_core.core.losses import NAMED_LOSSES, loss_matrix
 from pac_core.core.observations import values_at
 from pac_core.core.scale import Scale
 from pac_core.core.tails import FAR, Bulk, has_heavy_tail
-from pac_core.core.vocabulary import UNKNOWN, look_up
+from pac_core.core.vocabulary import UNKNOWN, Vocabulary
 
 MAX_CLASSES = 1000
 MOST_NUMBERED_CLASSES = 50
@@ -52,9 +52,9 @@ class NumericTarget:
         loss: Any,
         predictor: Any,
         declared: Any = None,
-        held_out: bool = False,
+        direct: bool = False,
     ) -> "NumericTarget":
-        """`held_out` says that the predictor itself is scored, and not bounded through Gibbs's."""
+        """`direct` says that the predictor is not to be bounded through the Gibbs predictor."""
         check_choice("loss", loss, ("auto", *BEST_PREDICTORS))
         is_chosen = loss == "auto"
         if is_chosen:  # The absolute loss fits medians, and those of clicks or sparse counts are 0.
@@ -63,14 +63,14 @@ class NumericTarget:
             is_sparse |= y.min() == 0 and is_least.mean() > 0.5
             loss = "quadratic" if is_sparse else "absolute"
         if predictor is None:
-            predictor = BEST_PREDICTORS[loss] if held_out else "mean"
+            predictor = BEST_PREDICTORS[loss] if direct else "mean"
         check_choice("predictor", predictor, ("mean", "median", "gibbs"))
 
         values, bulk = y if declared is None else np.append(y, declared), Bulk.of(y)
         # A bound through the Gibbs predictor needs levels fine enough to stand for means.
-        fine = loss == "quadratic" and (predictor == "gibbs" or not held_out)
+        fine = loss == "quadratic" and (predictor == "gibbs" or not direct)
         scale, compressed, far = Scale.covering(values, fine), None, None
-        if held_out and not fine:
+        if direct and not fine:
             scale = scale.or_own_values(values)
         if (
             len(scale.levels) > 2
@@ -81,14 +81,14 @@ class NumericTarget:
             scale = Scale.spelt_out(np.union1d(near, bulk.far_levels(values[~is_near])))
             compressed, far = bulk.compressed(scale.levels, near), ~np.isin(scale.levels, near)
         is_mostly_zero = scale.levels[0] == bulk.centre == 0 and len(scale.levels) > 2
-        if is_mostly_zero and held_out and (loss, predictor) == ("quadratic", "mean"):
+        if is_mostly_zero and direct and (loss, predictor) == ("quadratic", "mean"):
             compressed = bulk.concave(scale.levels if compressed is None else compressed)
         places = scale.positions(y[:: len(y) // 10_000 + 1])
         return cls(
             replace(scale, cost=scale.cost + is_chosen * math.log(2)),
             loss,
             predictor,
-            held_out and bool((np.abs(places - places.round()) > 1e-6).mean() > BETWEEN_LEVELS),
+            direct and bool((np.abs(places - places.round()) > 1e-6).mean() > BETWEEN_LEVELS),
             compressed,
             far,
             declared is None and has_heavy_tail(y, 1 + (loss == "quadratic")),
@@ -137,12 +137,12 @@ class NumericTarget:
         low, high = self.levels[0], self.levels[-1]
         return (f"Targets beyond the range {low:.12g} to {high:.12g} are clipped to it.",)
 
-    def outcomes(self, y: np.ndarray) -> Floats | Integers:
+    def outcomes(self, y: np.ndarray) -> Numbers:
         codes, distinct = pd.factorize(y)
         places = self.scale.positions(distinct)
         return (places if (places % 1).any() else places.astype(np.int32)).take(codes)
 
-    def price(self, outcomes: Floats | Integers, seed: int) -> tuple[dict[str, float], Integers]:
+    def price(self, outcomes: Numbers, seed: int) -> tuple[dict[str, float], Integers]:
         """The cost of having chosen the levels from the sample, and the rows that it used up."""
         return {"choice of scale": self.scale.cost}, np.arange(0)
 
@@ -153,7 +153,7 @@ class NumericTarget:
             return self.levels[draw(distribution, seed)]
         return values_at(self.levels, intervals.quantile(distribution, 0.5, self.smooth))
 
-    def losses(self, outcomes: Floats | Integers, distribution: Floats) -> Floats:
+    def losses(self, outcomes: Numbers, distribution: Floats) -> Floats:
         """The predictor's loss on each outcome; for a random draw, its expected loss."""
         return self.losses_on(values_at(self.levels, outcomes), distribution)
 
@@ -226,11 +226,11 @@ class ClassTarget:
     def assumptions(self) -> tuple[str, ...]:
         return () if self.loss_name == "zero_one" else ("The loss matrix lists every class.",)
 
-    def outcomes(self, y: np.ndarray) -> Floats | Integers:
-        codes = look_up(pd.Index(self.levels), y)
+    def outcomes(self, y: np.ndarray) -> Numbers:
+        codes = Vocabulary(pd.Index(self.levels)).encode(y)
         return np.where(codes == UNKNOWN, np.int32(len(self.levels)), codes)
 
-    def price(self, outcomes: Floats | Integers, seed: int) -> tuple[dict[str, float], Integers]:
+    def price(self, outcomes: Numbers, seed: int) -> tuple[dict[str, float], Integers]:
         cost, witnesses = naming_cost(outcomes, seed)
         return {"choice of classes": cost}, witnesses
 
@@ -238,7 +238,7 @@ class ClassTarget:
         is_mode = self.predictor == "mode"
         return self.levels[distribution.argmax(axis=1) if is_mode else draw(distribution, seed)]
 
-    def losses(self, outcomes: Floats | Integers, distribution: Floats) -> Floats:
+    def losses(self, outcomes: Numbers, distribution: Floats) -> Floats:
         rows = outcomes.astype(int)
         if self.predictor == "mode":
             return self.scoring_loss[rows, distribution.argmax(axis=1)]
@@ -250,7 +250,7 @@ class ClassTarget:
     def constant_losses(self, y: np.ndarray) -> Floats:
         outcomes = self.outcomes(y)
         counts = np.bincount(outcomes, minlength=len(self.scoring_loss))
-        return self.scoring_loss[outcomes, (counts @ self.scoring_loss).argmin()]
+        return self.scoring_loss[outcomes.astype(int), (counts @ self.scoring_loss).argmin()]
 
     def readings(self, y: np.ndarray) -> list[tuple[np.ndarray, float]]:
         return [(y, float(self.scoring_loss.max()))]

@@ -1,6 +1,8 @@
 """Users' ids, and the integer codes that stand for them."""
 
 import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,41 +18,62 @@ class UnknownIdWarning(UserWarning):
     """Some ids were not seen in training, so they got the row for unseen values."""
 
 
-def learn_ids(values: Any) -> tuple[Integers, pd.Index]:
-    """Codes, and the distinct ids in order of appearance, which renaming cannot change."""
-    codes, ids = pd.factorize(pd.Series(as_pandas(values), copy=False), use_na_sentinel=False)
-    dtype = ids.categories.dtype if isinstance(ids, pd.CategoricalIndex) else ids.dtype
-    if dtype.kind in "iu" and ids.hasnans:
-        # Beside a gap whole numbers would become floats, in which long ones are equal.
-        ids = ids.astype(object)
-    elif isinstance(ids, pd.CategoricalIndex):
-        ids = ids.astype(object).infer_objects()
-    return codes.astype(np.int32), pd.Index(ids, tupleize_cols=False)
+@dataclass(frozen=True)
+class Vocabulary:
+    """Distinct `ids`, each coded by its place. Any other value has the code `UNKNOWN`.
+
+    That code selects the last row of a table, which is the one for unseen values.
+    """
+
+    ids: pd.Index
+
+    @staticmethod
+    def learn(values: Any, sort: bool = False) -> tuple[Integers, pd.Index]:
+        """The values' codes, and the ids: in order of appearance, which renaming cannot change."""
+        codes, ids = pd.factorize(pd.Series(as_pandas(values), copy=False), use_na_sentinel=False)
+        dtype = ids.categories.dtype if isinstance(ids, pd.CategoricalIndex) else ids.dtype
+        if dtype.kind in "iu" and ids.hasnans:
+            # Beside a gap whole numbers would become floats, in which long ones are equal.
+            ids = ids.astype(object)
+        elif isinstance(ids, pd.CategoricalIndex):
+            ids = ids.astype(object).infer_objects()
+        ids = pd.Index(ids, tupleize_cols=False)
+        if sort:
+            order = np.asarray((ids.map(repr) if ids.dtype == object else ids).argsort())
+            codes, ids = np.argsort(order)[codes], ids[order]
+        return codes.astype(np.int32), ids
+
+    def encode(self, values: Any, warn: bool = False, column: object = None) -> Integers:
+        """Each value's code. With `warn`, unknown ones are reported as being in `column`."""
+        ids, (codes, distinct) = self.ids, self.learn(values)
+        # pandas would compare long whole numbers with floats as floats, in which they are equal.
+        is_mixed = {ids.dtype.kind, distinct.dtype.kind} in ({"i", "f"}, {"u", "f"})
+        if is_mixed and _are_long(distinct):
+            found = ids.astype(object).get_indexer(distinct.astype(object))
+        else:
+            found = ids.get_indexer(distinct)
+        if ids.hasnans:  # None, NaN and NA are one and the same missing value.
+            found[distinct.isna()] = ids.isna().argmax()
+        codes = found.astype(np.int32)[codes]
+        if warn:
+            _flag_unknown(ids, values, codes, column)
+        return codes
+
+    def extended(self, values: Any) -> pd.Index:
+        """The ids, followed by the values that they lack."""
+        ids, distinct = self.ids, self.learn(values)[1]
+        new = distinct[self.encode(distinct) == UNKNOWN]
+        if ids.dtype != object and new.dtype != object:
+            return ids.append(new)
+        # Left to infer a type, pandas would round long whole numbers beside a gap.
+        joined = pd.Index([*ids, *new], dtype=object, name=ids.name, tupleize_cols=False)
+        return joined if joined.hasnans else joined.infer_objects()
 
 
-def look_up(ids: pd.Index, values: Any) -> Integers:
-    """Each value's code, or `UNKNOWN`."""
-    codes, distinct = learn_ids(values)
-    # pandas would compare long whole numbers with floats as floats, in which they are equal.
-    is_mixed = {ids.dtype.kind, distinct.dtype.kind} in ({"i", "f"}, {"u", "f"})
-    if is_mixed and _are_long(distinct):
-        found = ids.astype(object).get_indexer(distinct.astype(object))
-    else:
-        found = ids.get_indexer(distinct)
-    if ids.hasnans:  # None, NaN and NA are one and the same missing value.
-        found[distinct.isna()] = ids.isna().argmax()
-    return found.astype(np.int32)[codes]
-
-
-def extend_ids(ids: pd.Index, values: Any) -> pd.Index:
-    """`ids`, followed by the values that it lacks."""
-    distinct = learn_ids(values)[1]
-    new = distinct[look_up(ids, distinct) == UNKNOWN]
-    if ids.dtype != object and new.dtype != object:
-        return ids.append(new)
-    # Left to infer a type, pandas would round long whole numbers beside a gap.
-    joined = pd.Index([*ids, *new], dtype=object, name=ids.name, tupleize_cols=False)
-    return joined if joined.hasnans else joined.infer_objects()
+def encode_table(ids: Sequence[pd.Index], table: pd.DataFrame, warn: bool = False) -> Integers:
+    """The codes of each column, among its own `ids`."""
+    columns = zip(ids, table.items(), strict=True)
+    return np.stack([Vocabulary(own).encode(part, warn, name) for own, (name, part) in columns], 1)
 
 
 def heaviest_ids(clusters: pd.Series, weights: Floats, n: int) -> dict[int, list[Any]]:
@@ -62,13 +85,13 @@ def heaviest_ids(clusters: pd.Series, weights: Floats, n: int) -> dict[int, list
     }
 
 
-def flag_unknown(ids: pd.Index, values: Any, codes: Integers, column: object) -> None:
+def _flag_unknown(ids: pd.Index, values: Any, codes: Integers, column: object) -> None:
     """Warn about unknown ids, and refuse them if they are the known ones in another type."""
     _refuse_rounding(ids, pd.Series(values), column)
     unknown = codes == UNKNOWN
     if not unknown.any():
         return
-    strangers = learn_ids(pd.Series(values)[unknown])[1]
+    strangers = Vocabulary.learn(pd.Series(values)[unknown])[1]
     message = (
         f"{unknown.sum():,} of {len(codes):,} ids in column {column!r} are unknown, "
         f"such as {strangers.tolist()[0]!r}"
@@ -79,7 +102,7 @@ def flag_unknown(ids: pd.Index, values: Any, codes: Integers, column: object) ->
         )
         if _as_text(strangers).isin(_as_text(ids)).any():
             raise ValueError(f"{message}. Convert them to the type used in fit.")
-    warnings.warn(f"{message}. They are treated as unseen values.", UnknownIdWarning, stacklevel=4)
+    warnings.warn(f"{message}. They are treated as unseen values.", UnknownIdWarning, stacklevel=6)
 
 
 def _refuse_rounding(ids: pd.Index, values: pd.Series, column: object) -> None:

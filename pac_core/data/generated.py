@@ -82,8 +82,8 @@ def words(
 def network(n_nodes: int = 160, n_blocks: int = 4, seed: int = 0) -> Labelled:
     """An undirected graph whose links are eight times likelier inside a planted block."""
     blocks = np.arange(n_nodes) % n_blocks
-    chances = np.where(blocks[:, None] == blocks, 0.4, 0.05)
-    links = np.triu(np.random.default_rng(seed).random(chances.shape) < chances, 1)
+    probabilities = np.where(blocks[:, None] == blocks, 0.4, 0.05)
+    links = np.triu(np.random.default_rng(seed).random(probabilities.shape) < probabilities, 1)
     return Labelled((links | links.T).astype(float), blocks)
 
 

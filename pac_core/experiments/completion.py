@@ -57,7 +57,7 @@ def low_rank(matrix: Floats, setting: tuple[int, float]) -> tuple[Floats, None]:
             grams.reshape(-1, rank, rank) + penalty, (values @ other)[..., None]
         )[..., 0]
 
-    right = np.random.default_rng(0).normal(0, 0.1, (matrix.shape[1], rank))
+    right: Floats = np.random.default_rng(0).normal(0, 0.1, (matrix.shape[1], rank))
     for _ in range(ROUNDS // 2):
         left = solve(known, centred, right)
         right = solve(known.T, centred.T, left)

@@ -13,14 +13,13 @@ from typing import Any
 import numpy as np
 
 import pac_core
-from pac_core.base.supervised import Certified
 from pac_core.bounds.records import EVIDENCE_RECORDS
 from pac_core.core.scale import Scale
 from pac_core.core.targets import ClassTarget, NumericTarget
 from pac_core.io import archive
 from pac_core.models.density.factor_form import FactorForm
 from pac_core.models.density.sequential import Partition
-from pac_core.models.ensemble.model import Ensemble, Profiles
+from pac_core.models.ensemble.model import Ensemble, Posterior
 from pac_core.models.grid.model import Grid
 from pac_core.models.tree.bins import Binning, Intervals
 from pac_core.models.tree.model import Node
@@ -59,7 +58,7 @@ MODEL_PARTS = (
     Node,
     NumericTarget,
     Partition,
-    Profiles,
+    Posterior,
     Scale,
 )
 RECORDS = EVIDENCE_RECORDS | {part.__name__: part for part in MODEL_PARTS}
@@ -80,16 +79,18 @@ FIELDS = {
     "NodeTerm": "name frequencies losses n_inputs cost",
     "NumericTarget": "scale loss_name predictor",
     "Partition": "clusters counts",
-    "Profiles": "memberships offsets doubts noise",
+    "Posterior": "memberships offsets variances noise",
     "Scale": "levels cost",
 }
+
+RENAMED_IN_2 = {"doubts": "variances"}
 
 
 class ModelFileError(ValueError):
     """A file is not a model that this release can read."""
 
 
-def save(model: Certified, path: str | Path) -> None:
+def save(model: Any, path: str | Path) -> None:
     name = type(model).__name__
     if getattr(pac_core, name, None) is not type(model):
         raise ValueError(f"Only pac_core's own estimators can be saved, not {name}.")
@@ -122,6 +123,8 @@ def load(path: str | Path) -> Any:
             raise ModelFileError(f"{path} is damaged: its {owner} lacks {', '.join(missing)}.")
 
     def build(kind: Any, /, **fields: Any) -> Any:
+        if version < 2:
+            fields = {RENAMED_IN_2.get(key, key): value for key, value in fields.items()}
         current = (field.name for field in dataclasses.fields(kind))
         name = kind.__name__
         require(fields, current if version == VERSION else FIELDS[name].split(), name)
@@ -129,12 +132,16 @@ def load(path: str | Path) -> Any:
 
     try:
         builders = {name: partial(build, kind) for name, kind in RECORDS.items()}
+        builders["Profiles"] = builders["Posterior"]  # Its name in format 1.
         content = archive.read(path, builders, check)
         name = content["estimator"]
         names, fitted = STORED[name].split(), _migrated(content["fitted"], name, version)
         require(fitted, names, name)
-        model = getattr(pac_core, name)(**content["parameters"])
-        require(content["parameters"], model.get_params(), name)
+        parameters = content["parameters"]
+        if version < 2 and name in ("GraphClustering", "BoundFeatureSelector"):
+            parameters = {"n_jobs": None} | parameters
+        model = getattr(pac_core, name)(**parameters)
+        require(parameters, model.get_params(), name)
         vars(model).update({key: fitted[key] for key in [*names, OPTIONAL] if key in fitted})
         model._check_whole()
     except ModelFileError:

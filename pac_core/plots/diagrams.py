@@ -90,7 +90,7 @@ def model_graph(
 
 def tree_figure(model: Any, title: str | None = None) -> Figure:
     """A fitted `ClusterTreeClassifier` or `ClusterTreeDensity`, with each edge's information."""
-    return nodes_figure(model.nodes(), hasattr(model, "predict"), title)
+    return nodes_figure(model.nodes(), not model.describe().is_density, title)
 
 
 @styled

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pac_core.core import inputs
 from pac_core.core.arrays import Floats, Integers
-from pac_core.core.vocabulary import UNKNOWN, look_up
+from pac_core.core.vocabulary import UNKNOWN, Vocabulary, encode_table
 from pac_core.plots.style import (
     BLUE,
     GREY,
@@ -41,15 +41,16 @@ def reordered_matrix(model: Any, X: Any, y: Any = None) -> Figure:
     if y is None:
         X, y = inputs.matrix_entries(X)
     table, y = inputs.as_table(X), np.asarray(y)
-    is_density, classes = not hasattr(model, "target_"), getattr(model, "classes_", None)
-    values = y.astype(float) if classes is None else look_up(pd.Index(classes), y)
-    codes = np.stack([look_up(model.ids_[axis], table.iloc[:, axis]) for axis in (0, 1)])
-    if getattr(model, "directed_", True) is False:
+    about = model.describe()
+    is_density, classes = about.is_density, about.classes
+    values = y.astype(float) if classes is None else Vocabulary(pd.Index(classes)).encode(y)
+    codes = encode_table(about.ids[:2], table.iloc[:, :2]).T
+    if about.is_symmetric:
         codes, values = np.hstack([codes, codes[::-1]]), np.tile(values, 2)
     known = (codes != UNKNOWN).all(axis=0)
     clusters = [model.clusters(axis).to_numpy() for axis in (0, 1)]
-    places = [np.argsort(np.argsort(labels, kind="stable")) for labels in clusters]
-    if is_density or getattr(model, "absent_", "") == "zero":
+    places = [np.argsort(np.argsort(assignments, kind="stable")) for assignments in clusters]
+    if about.unlisted_are_zero:
         combine, meaning = "sum", "Count" if is_density else "Total weight listed"
     else:
         combine, meaning = "mean" if classes is None else "any", "Mean value"
@@ -70,11 +71,11 @@ def reordered_matrix(model: Any, X: Any, y: Any = None) -> Figure:
         interpolation="nearest",
         **(style if classes is None else _class_style(classes)),
     )
-    for labels, draw in zip(clusters, (axes.axhline, axes.axvline), strict=True):
-        if labels.max() < MOST_LINES:
-            for edge in np.bincount(labels).cumsum()[:-1]:
+    for assignments, draw in zip(clusters, (axes.axhline, axes.axvline), strict=True):
+        if assignments.max() < MOST_LINES:
+            for edge in np.bincount(assignments).cumsum()[:-1]:
                 draw(edge, color="black", lw=0.4)
-    names = model._names()
+    names = about.names
     axes.set(ylabel=f"{plain(names[0])}, by cluster", xlabel=f"{plain(names[1])}, by cluster")
     axes.set_title("The data, sorted by cluster (white: no observation)")
     _colour_bar(figure, drawn, classes, meaning)
@@ -84,13 +85,13 @@ def reordered_matrix(model: Any, X: Any, y: Any = None) -> Figure:
 @styled
 def cell_table(model: Any) -> Figure:
     """What the model says of each pair of clusters."""
-    cells, classes = model.cell_table(), getattr(model, "classes_", None)
-    is_density = not hasattr(model, "target_")
+    cells, about = model.cell_table(), model.describe()
+    classes, is_density = about.classes, about.is_density
     values = cells.to_numpy()
     style: dict[str, Any] = {"cmap": COLOURS, "norm": "log" if is_density else None}
     if classes is not None:
         values, style = (
-            look_up(pd.Index(classes), values.ravel()).reshape(values.shape),
+            Vocabulary(pd.Index(classes)).encode(values.ravel()).reshape(values.shape),
             _class_style(classes),
         )
     figure, (axes,) = panels(1, 1, height=float(np.clip(1.4 + 0.24 * len(cells), 2.4, 6)))
@@ -119,7 +120,8 @@ def cell_table(model: Any) -> Figure:
 @styled
 def selection_path(model: Any) -> Figure:
     """The bound and the validation loss at each beta tried; for a density, at each size."""
-    path = model.path_
+    about = model.describe()
+    path, beta = about.path, about.facts["beta"]
     figure, (axes,) = panels(1, 1, height=3.0)
     if "n_clusters" in path:
         path = path[path.beta == path.beta.iloc[0]]
@@ -129,8 +131,8 @@ def selection_path(model: Any) -> Figure:
     else:
         x = path.beta
         beta_axis(axes)
-        axes.axvline(model.beta_, color=GREY, ls=":", label=f"Chosen β = {model.beta_:.3g}")
-        axes.set_ylabel(loss_label(model.target_.loss_name))
+        axes.axvline(beta, color=GREY, ls=":", label=f"Chosen β = {beta:.3g}")
+        axes.set_ylabel(loss_label(about.loss))
     for column, label, colour, marker in [
         ("bound", "Bound" if "n_clusters" in path else "Bound for a random draw", RED, "s"),
         ("validation_loss", "Validation loss", BLUE, "o"),

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
-from pac_core.base.recommending import find_axis
+from pac_core.base.description import Description
 from pac_core.bounds.certificate import PREDICTORS
 from pac_core.core import roles
 from pac_core.io.files import atomic
@@ -30,18 +30,18 @@ CAPTIONS = {
 
 def figures(model: Any, X: Any = None, y: Any = None) -> dict[str, Figure]:
     """Every picture that suits the model. With its data X and y, the sorted matrix too."""
-    drawn = {}
-    if hasattr(model, "ranking_"):
+    drawn, about = {}, model.describe()
+    if about.structure == "ranking":
         drawn["ranking"] = pictures.feature_ranking(model.ranking_)
-    elif hasattr(model, "shape_"):
+    elif about.structure == "tree":
         from pac_core.plots.diagrams import tree_figure
 
         drawn["tree"] = tree_figure(model)
     else:
-        if X is not None and len(model.ids_) > 1:
+        if X is not None and len(about.ids) > 1:
             drawn["matrix"] = pictures.reordered_matrix(model, X, y)
         drawn["cells"] = pictures.cell_table(model)
-        if len(getattr(model, "path_", ())) > 1:
+        if len(about.path) > 1:
             drawn["selection"] = pictures.selection_path(model)
     return drawn
 
@@ -62,14 +62,14 @@ def write_report(
     By default the page has no id on it. It lists each cluster's typical ids for the column
     `members`, or else for the one that `titles` describes, and under those titles.
     """
-    summary = summarise(model, delta)
+    summary, about = summarise(model, delta), model.describe()
     names = {str(key): title for key, title in (titles or {}).items()}
     listed, column = {}, None
     if members is not None or names:
-        if not hasattr(model, "clusters"):
+        if about.structure != "clusters":
             raise ValueError(f"A {type(model).__name__} has no clusters of ids to list.")
-        axis = _titled_axis(model, names) if members is None else find_axis(model, members)
-        sizes, column = model.clusters(axis).value_counts(), model._name(axis)
+        axis = _titled_axis(about, names) if members is None else about.axis(members)
+        sizes, column = model.clusters(axis).value_counts(), about.names[axis]
         listed = {
             cluster: (sizes[cluster], [names.get(str(member), member) for member in typical])
             for cluster, typical in typical_members(model, axis).items()
@@ -95,18 +95,18 @@ def write_report(
     return column
 
 
-def _titled_axis(model: Any, titles: Mapping[str, str]) -> int:
+def _titled_axis(about: Description, titles: Mapping[str, str]) -> int:
     """The column that the titles describe. Numbered users can match items' titles by chance."""
-    shares = [ids.astype(str).isin(list(titles)).mean() for ids in model.ids_]
+    shares = [ids.astype(str).isin(list(titles)).mean() for ids in about.ids]
     axes = [axis for axis, share in enumerate(shares) if share > 0]
-    if len(axes) > 1 and (item := roles.named_like(roles.ITEMS, model.columns_)) in axes:
+    if len(axes) > 1 and (item := roles.named_like(roles.ITEMS, about.columns)) in axes:
         axes = [item]
     elif len(axes) > 1:
-        axes = [axis for axis in axes if axis != roles.named_like(roles.USERS, model.columns_)]
+        axes = [axis for axis in axes if axis != roles.named_like(roles.USERS, about.columns)]
     if not axes:
         raise ValueError("The titles are for none of the model's ids, which must come first.")
-    if len(axes) > 1 and not hasattr(model, "nodes_"):
-        choices = " or ".join(repr(model._name(axis)) for axis in axes)
+    if len(axes) > 1 and not about.is_graph:
+        choices = " or ".join(repr(about.names[axis]) for axis in axes)
         raise ValueError(f"The titles fit several columns; set members (--members) to {choices}.")
     return axes[0]
 

@@ -5,37 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from pac_core.base.certified import Certified
+from pac_core.base.recommending import RecommenderMixin
 from pac_core.core.vocabulary import heaviest_ids
 
 N_TYPICAL = 8
 
 
-def summarise(model: Any, delta: float = 0.05) -> dict[str, Any]:
-    """Its kind, size and certificate. `certificate` is None if it has none, with the reason."""
-    summary: dict[str, Any] = {"model": type(model).__name__}
-    if hasattr(model, "columns_"):
-        summary["observations"] = model.n_samples_
-        summary["columns"] = model._names()
-    if hasattr(model, "clusters"):
-        summary["distinct_ids"] = [len(ids) for ids in model.ids_]
-        summary["clusters_asked"] = "automatic" if model.n_clusters is None else model.n_clusters
-        summary["clusters_used"] = model.n_clusters_
-    for name, key in [
-        ("n_components", "components"),
-        ("beta_", "beta"),
-        ("shape_", "tree"),
-        ("directed_", "directed"),
-        ("absent_", "unlisted_pairs"),
-    ]:
-        if hasattr(model, name):
-            value = getattr(model, name)
-            summary[key] = "infinite" if key == "beta" and np.isinf(value) else value
-    if model.evidence_ is None:
-        return summary | {"certificate": None, "why_no_certificate": model._why_uncertified()}
-    summary["certificate"] = model.certificate(delta)
-    if getattr(model, "row_evidence_", None) is not None:
-        summary["row_certificate"] = model.row_certificate(delta)
-    return summary
+def summarise(model: Certified, delta: float = 0.05) -> dict[str, Any]:
+    """Its kind, size and certificates. `certificate` is None if it has none, with the reason."""
+    about = model.describe(delta)
+    lack = {"certificate": None, "why_no_certificate": about.why_uncertified}
+    return {"model": type(model).__name__, **about.facts, **(about.certificates or lack)}
 
 
 def facts(summary: Mapping[str, Any]) -> dict[str, str]:
@@ -59,9 +40,9 @@ def facts(summary: Mapping[str, Any]) -> dict[str, str]:
 
 def typical_members(model: Any, axis: int) -> dict[int, list[Any]]:
     """Each cluster's best-known ids on an axis: surely in it, and often seen."""
-    if hasattr(model, "top_values"):
+    if model.describe().is_density:
         return dict(model.top_values(axis, N_TYPICAL))
     weights = model.memberships(axis).max(axis=1) ** 2
-    if (rated := getattr(model, "rated_", None)) is not None:
+    if isinstance(model, RecommenderMixin) and (rated := model.rated_) is not None:
         weights *= np.bincount(rated.nonzero()[axis], minlength=len(weights))
     return heaviest_ids(model.clusters(axis), weights.to_numpy(), N_TYPICAL)

@@ -62,7 +62,7 @@ def using_threads(n_jobs: Any) -> Iterator[None]:
             _helpers.reset(token)
 
 
-def meanwhile(task: Callable[[], Result]) -> Callable[[], Result]:
+def in_background(task: Callable[[], Result]) -> Callable[[], Result]:
     """Offer `task` to another thread. The function returned runs it if none has, or else waits."""
     helpers = _helpers.get()
     if helpers is None:
@@ -90,7 +90,7 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
         finally:  # After an error or Ctrl-C, the others start nothing more.
             pending = enumerate(())
 
-    offers = [meanwhile(work) for _ in range(min(helpers.count, length_hint(items, 2) - 1))]
+    offers = [in_background(work) for _ in range(min(helpers.count, length_hint(items, 2) - 1))]
     for finish in work, *offers:
         finish()
     return [results[place] for place in range(len(results))]

@@ -32,8 +32,8 @@ def test_a_number_that_only_the_second_column_has_is_no_proof():
 def test_a_density_ranks_by_the_chance_of_an_item_given_the_user():
     model = CoClusterDensity().fit_events(X)
     top = model.recommend("user1", n=30, exclude_rated=False)
-    chances = np.exp(model.score_events(top[X.columns]))
-    assert top.score.to_numpy() == pytest.approx(chances / chances.sum())
+    probabilities = np.exp(model.score_events(top[X.columns]))
+    assert top.score.to_numpy() == pytest.approx(probabilities / probabilities.sum())
     assert set(model.recommend("user1", 30).course) == set(X.course) - set(
         X.course[X.student == "user1"]
     )

@@ -72,11 +72,11 @@ def test_the_alarm_is_rare_at_the_bound_and_sure_well_above_it():
 @pytest.mark.parametrize("smooth", [False, True])
 def test_an_interval_holds_just_the_targets_that_are_deep_enough(smooth):
     rng = np.random.default_rng(0)
-    chances, positions = rng.dirichlet(np.ones(6) / 2, 2000), rng.uniform(0, 5, 2000)
+    probabilities, positions = rng.dirichlet(np.ones(6) / 2, 2000), rng.uniform(0, 5, 2000)
     positions = positions if smooth else positions.round()
     for tail in (0.01, 0.2, 0.45):
-        low, high = intervals.limits(chances, tail, smooth)
-        is_deep = intervals.depths(chances, positions, smooth) >= tail
+        low, high = intervals.limits(probabilities, tail, smooth)
+        is_deep = intervals.depths(probabilities, positions, smooth) >= tail
         assert np.array_equal((low <= positions) & (positions <= high), is_deep)
 
 

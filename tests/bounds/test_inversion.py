@@ -6,10 +6,10 @@ from scipy.special import rel_entr
 
 from pac_core.bounds.inversion import binary_kl, kl_lower, kl_upper, worst_mean
 
-chances, radii = st.floats(0, 1), st.floats(0, 50)
+probabilities, radii = st.floats(0, 1), st.floats(0, 50)
 
 
-@given(chances, radii)
+@given(probabilities, radii)
 def test_limits_are_rounded_outwards(p, epsilon):
     low, high = kl_lower(p, epsilon), kl_upper(p, epsilon)
     assert 0 <= low <= p + 1e-15
@@ -18,7 +18,7 @@ def test_limits_are_rounded_outwards(p, epsilon):
     assert binary_kl(p, max(p, high - 1e-6)) <= epsilon + 1e-9
 
 
-@given(chances, radii)
+@given(probabilities, radii)
 def test_two_values_give_the_kl_limit(p, epsilon):
     assert worst_mean([1 - p, p], [0, 1], epsilon) == pytest.approx(kl_upper(p, epsilon), abs=1e-6)
 

@@ -248,11 +248,11 @@ def test_new_documents_are_certified_and_every_old_one_is_placed():
     words = generated.words(n_documents=900, n_tokens=60_000)
     model = CoClusterDensity((3, None)).fit(words.matrix)
     certificate = model.row_certificate()
-    loss = -model.score_rows(generated.words(n_documents=300, seed=1).matrix).mean()
+    loss = -model.score_samples(generated.words(n_documents=300, seed=1).matrix).mean()
     assert loss < certificate.bound < loss + 0.3
     assert loss < certificate.constant_loss
     assert pd.crosstab(model.row_labels_, words.classes).max().sum() > 890
-    assert np.exp(model.score_rows(np.eye(300))).sum() == pytest.approx(1)
+    assert np.exp(model.score_samples(np.eye(300))).sum() == pytest.approx(1)
     every = np.indices((900, 300)).reshape(2, -1).T
     assert np.exp(model.score_events(every)).sum() == pytest.approx(1)
 
@@ -261,7 +261,7 @@ def test_copied_documents_are_held_out_together():
     old, new = (generated.words(300, 300, 9000, seed).matrix for seed in (0, 1))
     rows = np.arange(300).repeat(5)
     model = CoClusterDensity().fit(old[rows])
-    assert -model.score_rows(new).mean() < model.row_certificate().bound
+    assert -model.score_samples(new).mean() < model.row_certificate().bound
     assert -model.score(new[rows]) < model.certificate().bound
 
 

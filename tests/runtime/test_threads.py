@@ -7,7 +7,7 @@ from pac_core import CoClusterClassifier, CoClusterRegressor
 from pac_core.core import observations
 from pac_core.data import generated
 from pac_core.runtime import threads
-from pac_core.runtime.threads import in_batches, in_threads, meanwhile, using_threads
+from pac_core.runtime.threads import in_background, in_batches, in_threads, using_threads
 
 
 def test_two_threads_work_at_once():
@@ -19,7 +19,7 @@ def test_two_threads_work_at_once():
 @pytest.mark.parametrize("n_jobs", [1, 2, 5])
 def test_nested_work_finishes_in_order(n_jobs):
     def row(i):
-        last = meanwhile(lambda: -i)
+        last = in_background(lambda: -i)
         return [*in_threads(lambda j: i * j, range(4)), last()]
 
     with using_threads(n_jobs):

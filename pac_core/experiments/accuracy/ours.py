@@ -20,8 +20,8 @@ def _estimator(kind: Any, data: Observations, levels: Floats, **settings: Any) -
 
     def predict(codes: Integers) -> Floats:
         with warnings.catch_warnings(action="ignore", category=UnknownIdWarning):
-            chances = model.predict_distribution(codes)
-        return chances.to_numpy() @ as_distribution(chances.columns.to_numpy(), levels)
+            probabilities = model.predict_distribution(codes)
+        return probabilities.to_numpy() @ as_distribution(probabilities.columns.to_numpy(), levels)
 
     return predict
 

@@ -48,11 +48,11 @@ def _mmsbm(data: Observations, levels: Floats, groups: int, iterations: int) -> 
         # It drops unseen ids, which get the overall frequencies here.
         known = np.isin(codes[:, 0], data.codes[:, 0]) & np.isin(codes[:, 1], data.codes[:, 1])
         pairs = pd.DataFrame(codes[known], columns=["users", "items"])
-        chances = np.tile(data.outcome_frequencies(), (len(codes), 1))
-        chances[np.flatnonzero(known)[:, None], outcomes] = np.mean(
+        probabilities = np.tile(data.outcome_frequencies(), (len(codes), 1))
+        probabilities[np.flatnonzero(known)[:, None], outcomes] = np.mean(
             [run.predict(pairs) for run in runs], axis=0
         )
-        return chances
+        return probabilities
 
     return predict
 

@@ -92,10 +92,11 @@ def best_settings(rows: list[dict[str, Any]]) -> dict[str, Any]:
 
 def errors(predict: Predictor, data: Observations, levels: Floats) -> dict[str, Any]:
     """The absolute error of the median, and the root mean squared error of the mean."""
-    chances = predict(data.codes)
+    probabilities = predict(data.codes)
     return {
-        "mae": _target(levels, "absolute", "median").losses(data.outcomes, chances).mean(),
-        "rmse": _target(levels, "quadratic", "mean").losses(data.outcomes, chances).mean() ** 0.5,
+        "mae": _target(levels, "absolute", "median").losses(data.outcomes, probabilities).mean(),
+        "rmse": _target(levels, "quadratic", "mean").losses(data.outcomes, probabilities).mean()
+        ** 0.5,
     }
 
 

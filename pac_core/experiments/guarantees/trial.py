@@ -10,7 +10,7 @@ from pac_core.bounds.costs import declared_table_cost, label_cost
 from pac_core.bounds.printed import grid_divergence
 from pac_core.core.arrays import Floats
 from pac_core.core.information import information
-from pac_core.core.vocabulary import look_up
+from pac_core.core.vocabulary import Vocabulary
 from pac_core.data.split import Split
 from pac_core.models.grid.estimator import CoClusterRegressor
 from pac_core.workflow.settings import parse_size
@@ -49,7 +49,7 @@ def trial(
 def declared_tables(model: CoClusterRegressor, shape: Sequence[int]) -> list[Floats]:
     """The model's tables, with a row for each id from 0 up to `shape`."""
     return [
-        table[look_up(ids, np.arange(n))]
+        table[Vocabulary(ids).encode(np.arange(n))]
         for table, ids, n in zip(model.grid_.tables, model.ids_, shape, strict=True)
     ]
 

@@ -20,7 +20,7 @@ from pac_core.data.split import Split
 from pac_core.experiments.timing import timed
 from pac_core.models.selection.estimator import BoundFeatureSelector
 from pac_core.models.selection.indices import mutual_information
-from pac_core.models.tree.pseudocounts import smoothed
+from pac_core.models.tree.pseudocounts import with_pseudocounts
 
 # For each column, its parent (or itself) and ln p(value | parent's value).
 Network = list[tuple[int, Floats]]
@@ -44,7 +44,7 @@ def trial(data: Split, split: int) -> Iterator[dict[str, Any]]:
         "evidence": selector.evidence_,
     }
 
-    events, new_events = (np.column_stack([part.codes, part.outcomes]) for part in (train, test))
+    events, new_events = (np.column_stack([part.codes, part.classes]) for part in (train, test))
     for method, fit in [("independence", independence), ("Chow-Liu tree", chow_liu)]:
         network, seconds = timed(partial(fit, events, (*train.shape, train.n_outcomes)))
         loss = -log_density(network, new_events).mean()
@@ -52,7 +52,9 @@ def trial(data: Split, split: int) -> Iterator[dict[str, Any]]:
 
 
 def independence(codes: Integers, shape: tuple[int, ...]) -> Network:
-    marginals = (smoothed(np.bincount(codes[:, j], minlength=n)) for j, n in enumerate(shape))
+    marginals = (
+        with_pseudocounts(np.bincount(codes[:, j], minlength=n)) for j, n in enumerate(shape)
+    )
     return [(j, np.broadcast_to(np.log(p), (len(p), len(p)))) for j, p in enumerate(marginals)]
 
 
@@ -68,7 +70,7 @@ def chow_liu(codes: Integers, shape: tuple[int, ...]) -> Network:
     order, parents = breadth_first_order(minimum_spanning_tree(weights), 0, directed=False)
     network = independence(codes, shape)
     for child in order[1:]:
-        joint = smoothed(counts(parents[child], child))
+        joint = with_pseudocounts(counts(parents[child], child))
         network[child] = parents[child], np.log(joint / joint.sum(axis=1, keepdims=True))
     return network
 

@@ -51,7 +51,7 @@ def trial(data: Split, split: int) -> Iterator[dict[str, Any]]:
 
 def _frame(data: Split, part: Observations) -> pd.DataFrame:
     """The features and then the class, each declared to take the whole data set's values."""
-    columns = [*part.codes.T, part.outcomes]
+    columns = [*part.codes.T, part.classes]
     sizes = [*part.shape, part.n_outcomes]
     label = "class" + "'" * sum(name.startswith("class") for name in data.columns)
     return pd.DataFrame(

@@ -19,6 +19,7 @@ from pac_core.core.arrays import Floats
 from pac_core.core.information import information
 from pac_core.core.losses import NAMED_LOSSES
 from pac_core.core.observations import Observations
+from pac_core.core.vocabulary import encode_table
 from pac_core.experiments.guarantees.trial import declared_tables
 from pac_core.experiments.validity.twins import FIVEFOLD_DELTA, REAL, Twin
 from pac_core.experiments.validity.worlds import World
@@ -88,7 +89,7 @@ def contrary(model: Any, X: pd.DataFrame, y: Floats) -> Any:
     labels[0], labels[-1] = 0.49, 0.51
     model.grid_, grid = Grid(tables, labels), Grid(tuple(rows[:-1] for rows in tables), labels)
     shape = tuple(map(len, model.ids_))
-    data = Observations(model._look_up(X), target.outcomes(y), shape, len(labels))
+    data = Observations(encode_table(model.ids_, X), target.outcomes(y), shape, len(labels))
     counts, costs = cell_counts(data, grid.tables), grids.grid_costs(grid, list(X))
     model.evidence_ = grids.SampleEvidence(target, seed=0)(data, grid, counts, costs)
     return model
@@ -114,7 +115,7 @@ def ranking(*twins: Twin) -> Check:
     def check(world: World, rng: np.random.Generator, delta: float) -> Outcomes:
         model = BoundFeatureSelector(delta=delta).fit(*world.sample(rng))
         tables = (
-            pd.DataFrame(world.chances).groupby(column.to_numpy()).sum()
+            pd.DataFrame(world.probabilities).groupby(column.to_numpy()).sum()
             for _, column in world.ids.items()
         )
         errors = np.array([1 - table.max(axis=1).sum() for table in tables])
@@ -164,7 +165,7 @@ def new_rows(estimator: Any, *twins: Twin) -> Check:
 
     def check(world: World, rng: np.random.Generator, delta: float) -> Outcomes:
         model = clone(estimator).fit(world.sample(rng)[0].to_numpy())
-        risk = -world.mean(model.score_rows(world.ids.to_numpy())[:, None])
+        risk = -world.mean(model.score_samples(world.ids.to_numpy())[:, None])
         certificates = _certificates(model.row_certificate, model.row_evidence_, twins, delta)
         return {name: Outcome.of(each.bound, risk) for name, each in certificates.items()}
 
@@ -175,7 +176,9 @@ def listed_graph(estimator: Any, *twins: Twin, unobserved: float) -> Check:
     """The risk is on the graph as listed if the headline says so, and otherwise on the true one."""
 
     def check(world: World, rng: np.random.Generator, delta: float) -> Outcomes:
-        links = rng.random(len(world.ids)) < world.chances[:, 1] / world.chances.sum(axis=1)
+        links = rng.random(len(world.ids)) < world.probabilities[:, 1] / world.probabilities.sum(
+            axis=1
+        )
         listed = links & (rng.random(len(links)) >= unobserved)
         model = clone(estimator).fit(world.ids[listed])
         predictions, outcomes = model.predict(world.ids), {}
@@ -188,7 +191,7 @@ def listed_graph(estimator: Any, *twins: Twin, unobserved: float) -> Check:
 
 
 def intervals(estimator: Any) -> Check:
-    """The risk is the chance that a new target lies outside its interval."""
+    """The risk is the probability that a new target lies outside its interval."""
 
     def check(world: World, rng: np.random.Generator, delta: float) -> Outcomes:
         def outcome(model: Any, delta: float) -> Outcome:
@@ -213,7 +216,7 @@ def alarm(estimator: Any, n_rows: int, drifted: bool) -> Check:
 
     def check(world: World, rng: np.random.Generator, delta: float) -> Outcomes:
         model = clone(estimator).fit(*world.sample(rng))
-        future = replace(world, chances=world.chances[:, ::-1]) if drifted else world
+        future = replace(world, probabilities=world.probabilities[:, ::-1]) if drifted else world
         real = model.check(*replace(future, sample_size=n_rows).sample(rng), delta=delta)
         if drifted:
             name, twin = "only unknown ids noticed", replace(real, breached=real.unknown_share > 0)
@@ -260,5 +263,5 @@ def _risk(model: Any, world: World) -> float:
     measure = NAMED_LOSSES["zero_one" if is_classifier(model) else model.target_.loss_name]
     if model.predictor != "gibbs":
         return world.mean(measure(world.values - model.predict(world.ids)[:, None]))
-    drawn = model._distribution(model._look_up(world.ids))
+    drawn = model.grid_.distribution(encode_table(model.ids_, world.ids))
     return world.mean(drawn @ measure(model.target_.levels[:, None] - world.values))

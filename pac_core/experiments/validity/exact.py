@@ -1,4 +1,4 @@
-"""Exact chances of failure, by listing every sample of a few coin flips.
+"""Exact probabilities of failure, by listing every sample of a few coin flips.
 
 Sampling needs very many fits to tell delta from a few times delta; a sum over samples does not.
 """
@@ -27,10 +27,10 @@ def worst_coin(bound: Bound, n: int, delta: float, n_candidates: int = 1) -> Out
     errors = np.arange(n + 1)
     bounds = np.array([bound((np.arange(n) < count) * 1.0, delta) for count in errors])
     risks = np.minimum(bounds + ROUNDING, 1)[:, None]
-    chances = binom.pmf(errors, n, risks)
-    failures = 1 - (1 - (chances * (bounds < risks)).sum(axis=1)) ** n_candidates
+    probabilities = binom.pmf(errors, n, risks)
+    failures = 1 - (1 - (probabilities * (bounds < risks)).sum(axis=1)) ** n_candidates
     worst = failures.argmax()
-    return Outcome(chances[worst] @ bounds, risks[worst, 0], failures[worst], exact=True)
+    return Outcome(probabilities[worst] @ bounds, risks[worst, 0], failures[worst], exact=True)
 
 
 def flips(bound: Bound, n: int) -> Check:

@@ -19,7 +19,7 @@ def summary(rows: pd.DataFrame, delta: float) -> dict[str, Any]:
 
 
 def verdicts(rows: pd.DataFrame, delta: float) -> pd.DataFrame:
-    """`p_value` is the chance of so many failures at the rate delta; an exact rate needs none."""
+    """`p_value` is for so many failures at the rate delta; an exact rate needs none."""
     withheld = np.isinf(rows.bound)
     table = (
         rows.assign(withheld=withheld, bound=rows.bound.mask(withheld))

@@ -21,23 +21,23 @@ Export = Callable[[pd.DataFrame, Floats, np.random.Generator], Rows]
 
 @dataclass(frozen=True)
 class World:
-    """`chances[i, j]` is the probability of the ids `ids.iloc[i]` with the target `values[j]`."""
+    """`probabilities[i, j]` is that of the ids `ids.iloc[i]` with the target `values[j]`."""
 
     ids: pd.DataFrame
-    chances: Floats
+    probabilities: Floats
     sample_size: int
     values: Floats = field(default_factory=STARS.copy)
     export: Export | None = None
 
     def sample(self, rng: np.random.Generator) -> Rows:
-        draws = rng.choice(self.chances.size, self.sample_size, p=self.chances.ravel())
+        draws = rng.choice(self.probabilities.size, self.sample_size, p=self.probabilities.ravel())
         rows, columns = np.divmod(draws, len(self.values))
         X, y = self.ids.iloc[rows].reset_index(drop=True), self.values[columns]
         return (X, y) if self.export is None else self.export(X, y, rng)
 
     def mean(self, losses: Floats) -> float:
-        """The expectation of `losses`, which broadcast against `chances`."""
-        return float((self.chances * losses).sum())
+        """The expectation of `losses`, which broadcast against `probabilities`."""
+        return float((self.probabilities * losses).sum())
 
     def exported(self, export: Export) -> "World":
         return replace(self, export=export)
@@ -55,8 +55,8 @@ class World:
 
     def without_loops(self) -> "World":
         kept = (self.ids.iloc[:, 0] != self.ids.iloc[:, 1]).to_numpy()
-        chances = self.chances[kept]
-        return replace(self, ids=self.ids[kept], chances=chances / chances.sum())
+        probabilities = self.probabilities[kept]
+        return replace(self, ids=self.ids[kept], probabilities=probabilities / probabilities.sum())
 
 
 def blocks(shape: tuple[int, ...], size: int, contrast: float, tail: float = 0.0) -> World:
@@ -66,16 +66,16 @@ def blocks(shape: tuple[int, ...], size: int, contrast: float, tail: float = 0.0
     means = (
         3 + contrast * ((codes % 3).sum(axis=1) % 3 - 1) + contrast * (codes[:, 0] % 2 - 0.5) / 2
     )
-    chances = np.exp(-(((STARS - means[:, None]) / (1.0 if contrast else np.inf)) ** 2))
-    chances *= (np.prod((codes + 1.0) ** -tail, axis=1) / chances.sum(axis=1))[:, None]
-    return World(ids, chances / chances.sum(), size)
+    probabilities = np.exp(-(((STARS - means[:, None]) / (1.0 if contrast else np.inf)) ** 2))
+    probabilities *= (np.prod((codes + 1.0) ** -tail, axis=1) / probabilities.sum(axis=1))[:, None]
+    return World(ids, probabilities / probabilities.sum(), size)
 
 
 def noise(shape: tuple[int, ...], size: int, values: ArrayLike, weights: ArrayLike = 1) -> World:
     """Targets that have nothing to do with the ids."""
     ids, values = _all_ids(shape), np.asarray(values, float)
-    chances = np.ones((len(ids), len(values))) * np.asarray(weights)
-    return World(ids, chances / chances.sum(), size, values)
+    probabilities = np.ones((len(ids), len(values))) * np.asarray(weights)
+    return World(ids, probabilities / probabilities.sum(), size, values)
 
 
 def bell(size: int, transform: Callable[[Floats], Floats]) -> World:
@@ -88,8 +88,8 @@ def two_tastes(n_users: int, size: int, tail: float) -> World:
     """Even users give 1 star and odd users 5; user r has weight r^-tail."""
     ids = _all_ids((n_users, 2))
     users = ids.id0.to_numpy()
-    chances = np.eye(2)[users % 2] * (users[:, None] + 1.0) ** -tail
-    return World(ids, chances / chances.sum(), size, EXTREMES)
+    probabilities = np.eye(2)[users % 2] * (users[:, None] + 1.0) ** -tail
+    return World(ids, probabilities / probabilities.sum(), size, EXTREMES)
 
 
 def communities(n_nodes: int, within: float) -> World:
@@ -108,9 +108,9 @@ def documents(n_documents: int, n_words: int, length: int, size: int) -> World:
 
 def with_regulars(world: World) -> World:
     """A tenth of the draws go to the first two rows of ids, each with a target of its own."""
-    chances = 0.9 * world.chances
-    chances[[0, 1], [0, -1]] += 0.05
-    return replace(world, chances=chances)
+    probabilities = 0.9 * world.probabilities
+    probabilities[[0, 1], [0, -1]] += 0.05
+    return replace(world, probabilities=probabilities)
 
 
 def with_genres(world: World) -> World:
@@ -124,8 +124,8 @@ def with_genres(world: World) -> World:
         X, y = _repeat(X, y, 1 + X.id1.to_numpy() % 3)
         return X.assign(genre=X.groupby(level=0).cumcount().to_numpy()), y
 
-    chances = (world.chances / n_genres[:, None])[rows]
-    return replace(world, ids=ids, chances=chances, export=joined)
+    probabilities = (world.probabilities / n_genres[:, None])[rows]
+    return replace(world, ids=ids, probabilities=probabilities, export=joined)
 
 
 def repeated(times: int) -> Export:

@@ -52,10 +52,10 @@ def _factors(member: FactorForm) -> tuple[Floats, Floats, Floats]:
     """q(row cluster), and the logarithms of q(column cluster | it) and q(column | its cluster)."""
     counts, columns = member.partition.counts.astype(float), member.partition.clusters[1]
     sizes, shares = counts.sum(axis=1, keepdims=True), np.bincount(columns, member.marginals[1])
-    smoothed = counts + member.smoothing * sizes[sizes > 0].mean() * shares
+    padded = counts + member.smoothing * sizes[sizes > 0].mean() * shares
     return (
         sizes[:, 0] / sizes.sum(),
-        np.log(smoothed / smoothed.sum(axis=1, keepdims=True)),
+        np.log(padded / padded.sum(axis=1, keepdims=True)),
         np.log(member.marginals[1] / shares[columns]),
     )
 

@@ -12,7 +12,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from pac_core.base.density import Density
-from pac_core.base.recommending import occurring_pairs, recommend
+from pac_core.base.description import Description
+from pac_core.base.recommending import RecommenderMixin, Scorer, occurring_pairs
 from pac_core.bounds.certificate import Certificate
 from pac_core.bounds.density import DensityEvidence
 from pac_core.bounds.evidence import HoldoutEvidence
@@ -22,7 +23,7 @@ from pac_core.core.beta_search import CHANCE_GAIN
 from pac_core.core.columns import as_pandas
 from pac_core.core.events import Events
 from pac_core.core.model_selection import SELECTION_DELTA, check_beta, validation_fraction
-from pac_core.core.vocabulary import heaviest_ids, look_up
+from pac_core.core.vocabulary import UNKNOWN, encode_table, heaviest_ids
 from pac_core.models.density import search, smoothing
 from pac_core.models.density.documents import largest_loss, row_log_density, with_rows
 from pac_core.models.density.factor_form import FactorForm, mixture_log_density
@@ -35,7 +36,7 @@ from pac_core.models.grid.starts import usable_sizes
 PROBES = 2
 
 
-class CoClusterDensity(Density):
+class CoClusterDensity(RecommenderMixin, Density):
     """The distribution of co-occurring values, such as words, with a bound on its log loss.
 
     The model is (4.15), q(x1..xd) = q(c1..cd) q(x1|c1) ... q(xd|cd), with hard clusters from
@@ -55,7 +56,7 @@ class CoClusterDensity(Density):
     smoothing : "validation", "bound", "thesis" or None
         "bound" and "thesis" are (4.34)-(4.40), tuned for our bound and for Theorem 4.4. None is
         "bound" when beta is, and otherwise "validation".
-    certify : "auto", "sample" or "holdout"
+    certify : "auto", "holdout", "sample" or "none"
         "sample" trains on everything, and needs declared domains: a matrix, or categorical
         columns. "auto" is "holdout", unless those have fewer than 20 events.
     holdout_fraction, max_iter, tol, random_state, n_jobs
@@ -76,7 +77,6 @@ class CoClusterDensity(Density):
     """
 
     row_evidence_: HoldoutEvidence | None
-    rated_: sparse.csr_array | None
 
     def __init__(
         self,
@@ -93,7 +93,17 @@ class CoClusterDensity(Density):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
-        self._store(locals())
+        self.n_clusters = n_clusters
+        self.beta = beta
+        self.n_init = n_init
+        self.mixture = mixture
+        self.smoothing = smoothing
+        self.certify = certify
+        self.holdout_fraction = holdout_fraction
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Fit to a sparse or dense matrix of counts, or to a DataFrame of events with text in it.
@@ -125,24 +135,13 @@ class CoClusterDensity(Density):
 
     def fit_events(self, X: Any, counts: Any = None, *, groups: Any = None) -> Self:
         super().fit_events(X, counts, groups=groups)
-        self.rated_ = None
+        self.from_matrix_, self.rated_ = False, None
         if len(self.ids_) == 2:
             table = inputs.as_table(X)
-            codes = np.stack([look_up(self.ids_[i], table.iloc[:, i]) for i in (0, 1)], axis=1)
+            codes = encode_table(self.ids_, table)
             occurred = slice(None) if counts is None else inputs.as_targets(counts, len(table)) > 0
             self.rated_ = occurring_pairs(self.ids_, codes[occurred])
         return self
-
-    def recommend(
-        self,
-        users: Any = None,
-        n: int = 10,
-        exclude_rated: bool = True,
-        *,
-        user_column: int | str | None = None,
-    ) -> pd.DataFrame:
-        """As `CoClusterRegressor.recommend`, by each item's probability given the user."""
-        return recommend(self, users, n, exclude_rated, user_column=user_column)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log probability of the events in X, given in the form used to fit."""
@@ -152,20 +151,21 @@ class CoClusterDensity(Density):
         events = self._new_events(X, None)
         return float(np.average(self._log_density(events.codes), weights=events.counts))
 
-    def score_rows(self, X: Any) -> Floats:
-        """For each new row of counts, such as a document, the mean log probability of its events.
+    def score_samples(self, X: Any) -> Floats:
+        """The log probability of each row of X, given in the form used to fit.
 
-        X has the columns of the fitted matrix, and any number of rows. An empty row gives NaN.
+        For a matrix, X has the same columns and any new rows, such as documents. Each gets the mean
+        over its events, and an empty one NaN.
         """
         check_is_fitted(self)
         if not self.from_matrix_:
-            raise ValueError("Only a model that was fitted to a matrix can score new rows.")
+            return self.score_events(X)
         rows = self._matrix_events(X, fitting=False).matrix()
         sizes = rows.sum(axis=1)
         return row_log_density(self.members_, rows) / np.where(sizes > 0, sizes, np.nan)
 
     def row_certificate(self, delta: float = 0.05) -> Certificate:
-        """The guarantee on minus `score_rows` for a new row, however bursty its events are."""
+        """The guarantee on minus `score_samples` for a new row, however bursty its events are."""
         check_is_fitted(self)
         if self.row_evidence_ is None:
             raise ValueError(
@@ -201,7 +201,7 @@ class CoClusterDensity(Density):
         if events.shape != self._shape:
             raise ValueError(
                 f"X has shape {events.shape}, but the model's is {self._shape}. "
-                "For new rows, use score_rows."
+                "For new rows, use score_samples."
             )
         return events
 
@@ -220,9 +220,9 @@ class CoClusterDensity(Density):
     def clusters(self, axis: int | str = 0) -> pd.Series:
         """Each value's cluster, on an axis given by name or position."""
         axis = self._axis(axis)
-        ids = self.ids_[axis].rename(self._name(axis))
-        labels = self.members_[0].partition.clusters[axis][self._own_codes(axis)]
-        return pd.Series(labels, ids, name="cluster")
+        ids = self.ids_[axis].rename(self._names[axis])
+        assignments = self.members_[0].partition.clusters[axis][self._own_codes(axis)]
+        return pd.Series(assignments, ids, name="cluster")
 
     def cell_table(self) -> pd.DataFrame:
         """Each cell's probability: a row for each cluster of every axis but the last."""
@@ -231,12 +231,34 @@ class CoClusterDensity(Density):
 
     def top_values(self, axis: int | str = 1, n: int = 10) -> dict[int, list[Any]]:
         """Each cluster's `n` commonest values."""
-        labels = self.clusters(axis)
+        assignments = self.clusters(axis)
         shares = self.members_[0].marginals[axis := self._axis(axis)][self._own_codes(axis)]
-        return heaviest_ids(labels, shares, n)
+        return heaviest_ids(assignments, shares, n)
+
+    def describe(self, delta: float = 0.05) -> Description:
+        description = super().describe(delta).with_clusters(self.n_clusters, self.n_clusters_)
+        rows = {"row_certificate": self.row_certificate(delta)} if self.row_evidence_ else {}
+        return replace(
+            description.with_facts(beta="infinite" if self.beta_ == math.inf else self.beta_),
+            path=self.path_,
+            certificates=description.certificates | rows,
+        )
 
     def _own_codes(self, axis: int) -> Integers:
-        return np.minimum(np.arange(len(self.ids_[axis])), self.n_fitted_[axis])
+        codes = np.arange(len(self.ids_[axis]))
+        return np.where(codes < self.n_fitted_[axis], codes, UNKNOWN)
+
+    def _scorer(self, axis: int, items: Integers) -> Scorer:
+        own_users = np.append(self._own_codes(axis), UNKNOWN)
+        tables = [member.table(axis, self._own_codes(1 - axis)[items]) for member in self.members_]
+
+        def score(users: Integers) -> Floats:
+            if (users == UNKNOWN).any() and not self.open_[axis]:
+                raise ValueError("A density of a matrix recommends only for the users in it.")
+            joint = sum(table(own_users[users]) for table in tables)
+            return np.asarray(joint / np.sum(joint, axis=1, keepdims=True))
+
+        return score
 
     def _event_table(self, X: Any) -> pd.DataFrame:
         if not self.from_matrix_:
@@ -254,7 +276,7 @@ class CoClusterDensity(Density):
         return mixture_log_density(self.members_, codes)
 
     def _fit_density(self, whole: Events, seed: int, documents: Integers) -> DensityEvidence:
-        self.from_matrix_, self.row_evidence_ = getattr(self, "from_matrix_", False), None
+        self.row_evidence_ = None
         events = whole.without_rows(documents) if len(documents) else whole
         if not (isinstance(self.beta, Real) and self.beta == math.inf):
             check_beta(self.beta)
@@ -284,20 +306,14 @@ class CoClusterDensity(Density):
         self.members_ = tuple(
             replace(member, partition=member.partition.compact()) for member in members
         )
-        return smoothing.evidence(events, members, self._names())
+        return smoothing.evidence(events, members, self._names)
 
     def _choose(
         self, whole: Events, occupancy: Occupancy, way: str, seeds: list[int], seed: int
     ) -> tuple[Trial, list[Trial]]:
         events = occupancy.events
-        fixed = (
-            self.n_clusters if np.ndim(self.n_clusters) else [self.n_clusters] * len(events.shape)
-        )
-        if len(fixed) != len(events.shape):
-            raise ValueError(
-                f"n_clusters needs {len(events.shape)} entries, not {self.n_clusters}."
-            )
-        fixed = [None if m is None else inputs.check_count("n_clusters", m) for m in fixed]
+        asked = inputs.cluster_counts(self.n_clusters, len(events.shape))
+        fixed = [None if m is None else inputs.check_count("n_clusters", m) for m in asked]
         ladder = [
             usable_sizes(events.shape, rung) for rung in search.size_ladder(events.shape, fixed)
         ]
@@ -322,7 +338,7 @@ class CoClusterDensity(Density):
                 best = occupancy.widened(partitions[0])
                 members = _smooth(whole, [best], way, smoothing.USUAL_PRIORS)
                 bound = (
-                    smoothing.evidence(whole, members, self._names())
+                    smoothing.evidence(whole, members, self._names)
                     .certificate(SELECTION_DELTA)
                     .bound
                 )

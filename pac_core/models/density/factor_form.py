@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, totals
 from pac_core.models.density.sequential import Partition, cells_of
 
 
@@ -25,7 +25,7 @@ class FactorForm:
 
     def cluster_shares(self) -> list[Floats]:
         """Each axis's q(c), equation (4.36)."""
-        return list(map(np.bincount, self.partition.clusters, self.marginals))
+        return list(map(totals, self.partition.clusters, self.marginals))
 
     def cells(self) -> Floats:
         counts = self.partition.counts

@@ -24,10 +24,10 @@ class Occupancy:
         Otherwise all join the cluster that has most of them, which adds least to a bound.
         """
         clusters = []
-        for axis, labels in enumerate(partition.clusters):
+        for axis, assignments in enumerate(partition.clusters):
             counts, numbers = self.events.marginal(axis), self.numbers[axis]
-            homes = labels[counts == counts[counts > 0].min()]
-            wide, left_out = labels[numbers], numbers < 0
+            homes = assignments[counts == counts[counts > 0].min()]
+            wide, left_out = assignments[numbers], numbers < 0
             wide[left_out] = (
                 np.bincount(homes).argmax() if rng is None else rng.choice(homes, left_out.sum())
             )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pac_core.core.arrays import Integers
 from pac_core.models.density.sequential import Partition, Sequential
 from pac_core.models.grid.starts import MAX_TENSOR_CELLS
 from pac_core.runtime.progress import tracked
@@ -18,7 +19,7 @@ BETAS = (math.inf, 1.0, 0.25)
 # The climb ends after this many sizes in a row that are no better.
 PATIENCE = 3
 
-# The partition that gives the labels stops at this share of the others' tolerance.
+# The partition that gives the assignments stops at this share of the others' tolerance.
 POLISH_TOLERANCE = 0.03
 SHAKES, SCATTERED, FEW_CLUSTERS = 5, 0.15, 10
 
@@ -34,10 +35,12 @@ class Restarts:
     def run(self, sizes: Sequence[int], beta: float, seeds: Sequence[int]) -> list[Partition]:
         """A partition for each seed's random start, the lowest objective first."""
 
-        def descend(seed: int) -> Partition:
+        def restart(seed: int) -> Partition:
             rng = np.random.default_rng(seed)
             shape = self.algorithm.events.shape
-            start = [rng.integers(m, size=n) for m, n in zip(sizes, shape, strict=True)]
+            start: list[Integers] = [
+                rng.integers(m, size=n) for m, n in zip(sizes, shape, strict=True)
+            ]
             # A random start holds so little information that a finite beta would collapse it.
             for stage in dict.fromkeys([math.inf, beta]):
                 result = self.algorithm.improve(
@@ -46,7 +49,7 @@ class Restarts:
                 start = list(result.clusters)
             return result
 
-        results = in_threads(descend, tracked(seeds, "Fitting"))
+        results = in_threads(restart, tracked(seeds, "Fitting"))
         return sorted(results, key=lambda result: result.objective(beta))
 
     def polish(self, partition: Partition, beta: float, seed: int) -> tuple[Partition, list[float]]:
@@ -60,9 +63,11 @@ class Restarts:
         for _ in range(SHAKES if min(sizes) <= FEW_CLUSTERS else 0):
             start = [
                 np.where(
-                    rng.random(len(labels)) < SCATTERED, rng.integers(m, size=len(labels)), labels
+                    rng.random(len(assignments)) < SCATTERED,
+                    rng.integers(m, size=len(assignments)),
+                    assignments,
                 )
-                for labels, m in zip(best[0].clusters, sizes, strict=True)
+                for assignments, m in zip(best[0].clusters, sizes, strict=True)
             ]
             best = min(
                 best, self.algorithm.improve(start, *options), key=lambda result: result[1][-1]

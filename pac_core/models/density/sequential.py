@@ -11,10 +11,10 @@ from functools import cache
 import numpy as np
 from scipy.special import xlogy
 
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, totals
 from pac_core.core.events import Events
 from pac_core.core.grouping import stable_order
-from pac_core.core.information import row_entropies
+from pac_core.core.information import total_entropy
 
 KNOWN_COUNTS = 2**16
 
@@ -31,9 +31,7 @@ class Partition:
         clusters = [np.unique(axis, return_inverse=True)[1].astype(np.int32) for axis in clusters]
         sizes = tuple(int(axis.max()) + 1 for axis in clusters)
         cells = np.ravel_multi_index(cells_of(events.codes, clusters), sizes)
-        return cls(
-            tuple(clusters), np.bincount(cells, events.counts, math.prod(sizes)).reshape(sizes)
-        )
+        return cls(tuple(clusters), totals(cells, events.counts, math.prod(sizes)).reshape(sizes))
 
     def compact(self) -> "Partition":
         """With whole counts in the smallest type that holds them, for keeping."""
@@ -55,11 +53,6 @@ class Partition:
 
 def cells_of(codes: Integers, clusters: Sequence[Integers]) -> tuple[Integers, ...]:
     return tuple(axis.take(column) for axis, column in zip(clusters, codes.T, strict=True))
-
-
-def total_entropy(counts: Floats) -> float:
-    """N H(counts / N)."""
-    return float(xlogy(counts.sum(), counts.sum()) + row_entropies(counts.ravel()))
 
 
 class Sequential:
@@ -91,7 +84,7 @@ class Sequential:
 
         clusters = [axis.astype(np.int32) for axis in clusters]
         cells = np.ravel_multi_index(cells_of(self.events.codes, clusters), sizes)
-        counts = np.bincount(cells, self.events.counts, math.prod(sizes)).reshape(sizes)
+        counts = totals(cells, self.events.counts, math.prod(sizes)).reshape(sizes)
         history: list[float] = []
         while len(history) < max_sweeps:
             for axis, (starts, others, weights) in enumerate(self.by_axis):

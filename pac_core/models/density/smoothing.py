@@ -12,9 +12,10 @@ from pac_core.bounds.general import radius, smoothed
 from pac_core.bounds.printed_density import Radii, grid_density_bound, grid_radii
 from pac_core.core.arrays import Floats
 from pac_core.core.events import Events
+from pac_core.core.information import total_entropy
 from pac_core.core.model_selection import SELECTION_DELTA
 from pac_core.models.density.factor_form import FactorForm, mixture_log_density
-from pac_core.models.density.sequential import Partition, total_entropy
+from pac_core.models.density.sequential import Partition
 
 # Made-up events for each value, and for each cell, among which validation chooses.
 VALUE_PRIORS = (0.1, 0.3, 1.0, 3.0, 10.0)

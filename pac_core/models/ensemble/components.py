@@ -1,10 +1,11 @@
 """Putting an ensemble's components in the order that a reader wants."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from pac_core.core.arrays import Floats
+from pac_core.core.arrays import Floats, Integers
 from pac_core.core.observations import Observations
 from pac_core.models.ensemble.model import Ensemble
 from pac_core.models.grid.model import cell_counts
@@ -33,11 +34,11 @@ def arrange_components(
         items[:, -1, place] = model.items.memberships[:, -1, k, columns]
         cells[-1, place] = model.cells[-1, k][np.ix_(rows, columns)]
         means.append((totals / sizes)[np.ix_(rows, columns)])
-    profiles = replace(model.users, memberships=users), replace(model.items, memberships=items)
-    return Ensemble(*profiles, cells, model.thresholds), np.stack(means)
+    posterior = replace(model.users, memberships=users), replace(model.items, memberships=items)
+    return Ensemble(*posterior, cells, model.thresholds), np.stack(means)
 
 
-def _strength(tables: list[Floats], cells: Floats, activity: list[Floats]) -> float:
+def _strength(tables: list[Floats], cells: Floats, activity: Sequence[Integers]) -> float:
     """The variance of the part of a component that no offsets could stand in for."""
     users, items = (
         np.atleast_2d(np.cov(table.T, aweights=weights, ddof=0))

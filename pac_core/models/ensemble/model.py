@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.grouping import stable_order
 from pac_core.runtime.threads import BATCH_ELEMENTS
 
@@ -21,16 +21,16 @@ MAX_CLUSTERS = 256
 
 
 @dataclass(frozen=True)
-class Profiles:
+class Posterior:
     """What is known of each user, or of each item. The last row is for unseen ids.
 
     `memberships[x, stage, component, c]` is q(c|x), in half precision. A rating's noise variance
-    is its user's `noise` times its item's, and `doubts` are the posterior variances of `offsets`.
+    is its user's `noise` times its item's, and `variances` are those of `offsets`.
     """
 
     memberships: Floats
     offsets: Floats
-    doubts: Floats
+    variances: Floats
     noise: Floats
 
 
@@ -41,8 +41,8 @@ class Ensemble:
     `thresholds[user]` holds the scores at which that user moves to each next outcome.
     """
 
-    users: Profiles
-    items: Profiles
+    users: Posterior
+    items: Posterior
     cells: Floats
     thresholds: Floats
 
@@ -86,11 +86,11 @@ class Ensemble:
 
     def take(self, users: Integers, items: Integers) -> "Ensemble":
         """The ensemble with these rows for its users and its items."""
-        profiles = [
-            Profiles(*(getattr(part, field.name)[rows] for field in fields(part)))
+        posterior = [
+            Posterior(*(getattr(part, field.name)[rows] for field in fields(part)))
             for part, rows in [(self.users, users), (self.items, items)]
         ]
-        return Ensemble(profiles[0], profiles[1], self.cells, self.thresholds[users])
+        return Ensemble(posterior[0], posterior[1], self.cells, self.thresholds[users])
 
     def tables(self, component: int) -> list[Floats]:
         """The users' and the items' memberships in a component of the last stage."""
@@ -104,10 +104,10 @@ class Ensemble:
 
     def _spread(self, users: Integers, items: Integers) -> Floats:
         noise = self.users.noise[users] * self.items.noise[items]
-        return np.sqrt(noise + self.users.doubts[users] + self.items.doubts[items])
+        return np.sqrt(noise + self.users.variances[users] + self.items.variances[items])
 
 
-def whole_outcomes(outcomes: Floats | Integers, rng: np.random.Generator) -> Integers:
+def whole_outcomes(outcomes: Numbers, rng: np.random.Generator) -> Integers:
     """Each outcome rounded up or down at random, keeping its mean."""
     below = outcomes.astype(np.int32)
     return below + (rng.random(len(below)) < outcomes - below)
@@ -117,10 +117,10 @@ def pooled_ratings(users: Integers, outcomes: Integers, pooled: Floats) -> float
     """The weight of `pooled` that best predicts each rating from its user's others."""
     pairs = users * len(pooled) + outcomes
     alike, others = (np.bincount(keys)[keys] - 1 for keys in (pairs, users))
-    chances = pooled[outcomes]
+    probabilities = pooled[outcomes]
 
     def fit(weight: float) -> float:
-        return float(np.log((alike / chances + weight) / (others + weight)).sum())
+        return float(np.log((alike / probabilities + weight) / (others + weight)).sum())
 
     return max(POOLED_RATINGS * POOLING_FACTORS, key=fit)
 

@@ -7,11 +7,11 @@ from scipy.optimize import brentq
 from scipy.sparse import csr_array
 from scipy.special import log_ndtr, ndtr, softmax
 
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.observations import Observations
 from pac_core.models.ensemble.model import (
     Ensemble,
-    Profiles,
+    Posterior,
     score_limits,
     user_thresholds,
     whole_outcomes,
@@ -37,17 +37,17 @@ def with_unbiased_strangers(
     def mean_outcome(pairs: Integers, scores: Floats) -> float:
         return float((1 - model.cumulative(pairs, scores)).sum()) / len(pairs)
 
-    def shifted(profiles: Profiles, axis: int, target: float) -> Profiles:
+    def shifted(posterior: Posterior, axis: int, target: float) -> Posterior:
         pairs = codes.astype(np.intp)
         pairs[:, axis] = -1
-        scores, offsets = model.scores(pairs), profiles.offsets.copy()
+        scores, offsets = model.scores(pairs), posterior.offsets.copy()
 
         def excess(shift: float) -> float:
             return mean_outcome(pairs, scores + shift) - target
 
         if excess(-LARGEST_SHIFT) < 0 < excess(LARGEST_SHIFT):  # Not so if all outcomes are equal.
             offsets[-1] += brentq(excess, -LARGEST_SHIFT, LARGEST_SHIFT, xtol=1e-3)
-        return replace(profiles, offsets=offsets)
+        return replace(posterior, offsets=offsets)
 
     # Only one of the two may make up for the fit's own bias, or a pair of them would do so twice.
     users = shifted(model.users, 0, float(data.outcomes.mean()))
@@ -55,20 +55,22 @@ def with_unbiased_strangers(
     return replace(model, users=users, items=items)
 
 
-def with_newcomers(model: Ensemble, users: Integers, items: Integers, outcomes: Floats) -> Ensemble:
+def with_newcomers(
+    model: Ensemble, users: Integers, items: Integers, outcomes: Numbers
+) -> Ensemble:
     """The ensemble with rows for `users`, numbered from 0, just before the row for unseen users.
 
     That row is their prior, and their posterior is found by mean-field updates.
     """
     n, known = int(users.max()) + 1, model.users
-    outcomes = whole_outcomes(outcomes, np.random.default_rng(0))
+    ratings = whole_outcomes(outcomes, np.random.default_rng(0))
     pooled = np.diff(ndtr(model.thresholds[-1].astype(float)), prepend=0, append=1)
-    thresholds = user_thresholds(users, outcomes, n, pooled)
-    limits = score_limits(thresholds, users, outcomes)
-    variances = known.noise[-1] * model.items.noise[items] + model.items.doubts[items]
-    weighted_sum = csr_array((1 / variances, (users, np.arange(len(users)))))
-    # A single kept sweep leaves no doubt to measure, and a newcomer then keeps the prior offset.
-    doubts = known.doubts[-1] / (1 + known.doubts[-1] * weighted_sum.sum(axis=1))
+    thresholds = user_thresholds(users, ratings, n, pooled)
+    limits = score_limits(thresholds, users, ratings)
+    noise_variances = known.noise[-1] * model.items.noise[items] + model.items.variances[items]
+    weighted_sum = csr_array((1 / noise_variances, (users, np.arange(len(users)))))
+    # A single kept sweep leaves no variance to measure, and a newcomer then keeps the prior offset.
+    variances = known.variances[-1] / (1 + known.variances[-1] * weighted_sum.sum(axis=1))
 
     rated, places = np.unique(items, return_inverse=True)
     effects = np.moveaxis(model.effects(rated), 0, -1)
@@ -80,27 +82,27 @@ def with_newcomers(model: Ensemble, users: Integers, items: Integers, outcomes: 
         scores = known.offsets[-1] + model.items.offsets[items]
         scores = scores + sum((prior @ effect)[places] for prior, _, effect in parts)
         for _ in range(N_ROUNDS):
-            residuals = _truncated_shift(scores, np.sqrt(variances), *limits)
+            residuals = _truncated_shift(scores, np.sqrt(noise_variances), *limits)
             noisy = scores + residuals
             residuals += shift[users]
-            shift[:] = doubts * (weighted_sum @ residuals)
+            shift[:] = variances * (weighted_sum @ residuals)
             residuals -= shift[users]
-            for prior, chances, effect in parts:
+            for prior, probabilities, effect in parts:
                 by_cluster = effect[:, places]
-                residuals += (chances[:, users] * by_cluster).sum(axis=0)
+                residuals += (probabilities[:, users] * by_cluster).sum(axis=0)
                 misfit = (residuals - by_cluster) ** 2 @ weighted_sum.T / 2
-                chances[:] = softmax(np.log(prior)[:, None] - misfit, axis=0)
-                residuals -= (chances[:, users] * by_cluster).sum(axis=0)
+                probabilities[:] = softmax(np.log(prior)[:, None] - misfit, axis=0)
+                residuals -= (probabilities[:, users] * by_cluster).sum(axis=0)
             scores = noisy - residuals
 
     offsets, noise = known.offsets[-1] + shifts.mean(axis=0), np.full(n, known.noise[-1])
-    new = Profiles(np.moveaxis(memberships, -1, 0), offsets, doubts, noise)
+    new = Posterior(np.moveaxis(memberships, -1, 0), offsets, variances, noise)
     joined = (
         np.insert(getattr(known, field.name), -1, getattr(new, field.name), axis=0)
-        for field in fields(Profiles)
+        for field in fields(Posterior)
     )
     thresholds = np.insert(model.thresholds, -1, thresholds, axis=0)
-    return replace(model, users=Profiles(*joined), thresholds=thresholds)
+    return replace(model, users=Posterior(*joined), thresholds=thresholds)
 
 
 def _truncated_shift(means: Floats, spreads: Floats, lows: Floats, highs: Floats) -> Floats:

@@ -6,9 +6,9 @@ from scipy.special import softmax
 
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.grouping import tallied
+from pac_core.core.linear_algebra import randomised_svd
 
 N_DIRECTIONS = 20
-POWER_ITERATIONS = 4
 
 # Partners that nearly everyone has say less about an id.
 POPULARITY_DISCOUNT = 0.25
@@ -20,14 +20,14 @@ LEAST_SPREAD = 0.5
 CLUSTER_RIDGE = 3.0
 OFFSET_RIDGE = 100.0
 
-# The offsets' slopes learn their precision, so that habits which say nothing add no noise.
+# The offsets' slopes learn their precision, so that features which say nothing add no noise.
 RIDGE_RATE = 1e-4
 
 # The gamma prior of the offsets' precision. With a shape of 1, their variance would have no mean.
 PRECISION_SHAPE, PRECISION_RATE = 3.0, 0.05
 
 
-def habits(
+def implicit_features(
     ids: Integers, partners: Integers, shape: tuple[int, int], rng: np.random.Generator
 ) -> Floats:
     """A column for each id: a constant, its activity, and its leading singular coordinates.
@@ -42,13 +42,11 @@ def habits(
         @ pairs
         @ diags_array((popularity + 1.0) ** -POPULARITY_DISCOUNT)
     )
-    basis = rng.standard_normal((shape[0], min(N_DIRECTIONS + 10, *shape)))
-    for _ in range(POWER_ITERATIONS):
-        basis = np.linalg.qr(pairs @ (pairs.T @ basis))[0]
-    _, strengths, rotation = np.linalg.svd(pairs.T @ basis, full_matrices=False)
+    start = rng.standard_normal((shape[0], min(N_DIRECTIONS + 10, *shape)))
+    vectors, strengths = randomised_svd(pairs.dot, pairs.T.dot, start)
     # The first direction is mere activity, so the second sets the unit, unless it is negligible.
-    unit = max(strengths[1], strengths[0] / 10) / np.sqrt(shape[0])
-    coordinates = (rotation @ basis.T * strengths[:, None])[:N_DIRECTIONS] / unit
+    unit = max(strengths[-2], strengths[-1] / 10) / np.sqrt(shape[0])
+    coordinates = (vectors * strengths).T[::-1][:N_DIRECTIONS] / unit
     activity, rated = np.log1p(counts), counts > 0
     features = np.vstack([activity / max(activity[rated].std(), LEAST_SPREAD), coordinates])
     centred = (features - features[:, rated].mean(axis=1, keepdims=True)) * rated
@@ -56,20 +54,23 @@ def habits(
 
 
 class ClusterPrior:
-    """A multinomial logit from habits to each component's clusters: `logits[component, c, x]`."""
+    """A multinomial logit from features to each component's clusters: `logits[component, c, x]`."""
 
     def __init__(self, features: Floats, n_components: int, n_clusters: int) -> None:
         self.features = features
         self.coefficients = np.zeros((n_components * n_clusters, len(features)), np.float32)
-        self.logits = np.zeros((n_components, n_clusters, features.shape[1]), np.float32)
+        self.logits: Floats = np.zeros((n_components, n_clusters, features.shape[1]), np.float32)
         # No multinomial logit curves more than this, so one step size is always stable.
         curvature = features.astype(float) @ features.T / 2 + CLUSTER_RIDGE * np.eye(len(features))
         self.step = np.linalg.inv(curvature)
         self.noise = np.linalg.cholesky(2 * self.step).T
 
-    def update(self, labels: Integers, rng: np.random.Generator) -> None:
+    def update(self, assignments: Integers, rng: np.random.Generator) -> None:
         """One preconditioned Langevin step on the coefficients."""
-        chosen = labels[:, None] == np.arange(self.logits.shape[1], dtype=labels.dtype)[:, None]
+        chosen = (
+            assignments[:, None]
+            == np.arange(self.logits.shape[1], dtype=assignments.dtype)[:, None]
+        )
         surprise = (chosen - softmax(self.logits, axis=1)).reshape(len(self.coefficients), -1)
         gradient = surprise @ self.features.T - CLUSTER_RIDGE * self.coefficients
         self.coefficients += gradient @ self.step + rng.standard_normal(gradient.shape) @ self.noise
@@ -77,7 +78,7 @@ class ClusterPrior:
 
 
 class OffsetPrior:
-    """A linear regression from habits to offsets, which scatter about `means` with `precision`.
+    """A linear regression from features to offsets, which scatter about `means` with `precision`.
 
     Only ids that are `repeated` measure the scatter: one rating cannot tell an offset from noise.
     """

@@ -14,14 +14,14 @@ from pac_core.core.observations import Observations
 from pac_core.models.ensemble.kernels import draw_component, interpolate, subtract_and_tally
 from pac_core.models.ensemble.model import (
     Ensemble,
-    Profiles,
+    Posterior,
     pooled_ratings,
     score_limits,
     user_thresholds,
     whole_outcomes,
 )
 from pac_core.models.ensemble.newcomers import with_unbiased_strangers
-from pac_core.models.ensemble.priors import ClusterPrior, OffsetPrior, habits
+from pac_core.models.ensemble.priors import ClusterPrior, OffsetPrior, implicit_features
 from pac_core.runtime.progress import tracked
 from pac_core.runtime.threads import single_threaded
 
@@ -36,8 +36,8 @@ BURN_IN_SHARE = 0.2
 # Clusters drift as the chain runs, so sweeps are averaged only within each of these stages.
 N_STAGES = 4
 
-# Two components share a pass over the ratings if their partners have no more joint labels.
-MAX_JOINT_LABELS = 36
+# Two components share a pass over the ratings if their partners have no more joint assignments.
+MAX_JOINT_CLUSTERS = 36
 
 # Tables, good to single precision, of two functions that would take a fifth of a sweep.
 SPREAD_LIMIT, LOGIT_LIMIT = 6.0, 17.0
@@ -62,10 +62,10 @@ class Axis:
         self.counts = np.bincount(ids, minlength=shape[0])
         self.starts = np.append(0, self.counts.cumsum())
         self.partners = partners[self.order].astype(np.uint32)
-        features = habits(ids, partners, shape, rng)
+        features = implicit_features(ids, partners, shape, rng)
         self.cluster_prior = ClusterPrior(features, *sizes)
         self.offset_prior = OffsetPrior(features, self.counts > 1)
-        self.labels = rng.integers(sizes[1], size=(sizes[0], shape[0]), dtype=np.uint8)
+        self.assignments = rng.integers(sizes[1], size=(sizes[0], shape[0]), dtype=np.uint8)
         self.memberships = softmax(self.cluster_prior.logits, axis=1)
         self.deviations = np.zeros(shape[0], np.float32)
         self.precisions = np.ones(shape[0], np.float32)
@@ -78,41 +78,46 @@ class Axis:
         self,
         cells: Floats,
         cell_precisions: Floats,
-        partner_labels: Integers,
+        partner_assignments: Integers,
         weights: Floats,
         residuals: Floats,
     ) -> None:
         """In each component k, redraw every id's cluster and offset together, then `cells[k]`.
 
         `weights` and `residuals` are in this axis's order; `cells` and `residuals` are updated.
-        One pass over the ratings serves several components, through their joint labels.
+        One pass over the ratings serves several components, through their joint assignments.
         """
         rng, width = self.rng, cells.shape[2]
-        together = 2 if width**2 <= MAX_JOINT_LABELS else 1
+        together = 2 if width**2 <= MAX_JOINT_CLUSTERS else 1
         own_clusters = np.indices([width] * together).reshape(together, -1)[::-1].copy()
         mass, sums, changes = np.zeros((3, width**together, len(self.counts)), np.float32)
-        uniforms = rng.random(self.labels.shape, np.float32)
-        normals = rng.standard_normal(self.labels.shape, np.float32)
+        uniforms = rng.random(self.assignments.shape, np.float32)
+        normals = rng.standard_normal(self.assignments.shape, np.float32)
         cell_normals = rng.standard_normal(cells.shape)
-        ratings, joint = (self.starts, self.partners, weights, residuals), partner_labels[0]
+        ratings, joint = (self.starts, self.partners, weights, residuals), partner_assignments[0]
         for k, cell_precision in enumerate(cell_precisions):
             if k % together == 0:
-                earlier, joint = joint, partner_labels[k]
+                earlier, joint = joint, partner_assignments[k]
                 if together == 2 and k + 1 < len(cells):
-                    joint = joint + np.uint8(width) * partner_labels[k + 1]
+                    joint = joint + np.uint8(width) * partner_assignments[k + 1]
                 subtract_and_tally(*ratings, earlier, changes, joint, mass, sums)
                 changes.fill(0)
             draw_component(
                 *(mass, sums, changes, own_clusters[k % together]),
                 *(cells[k], cell_precision, cell_normals[k]),
-                *(self.cluster_prior.logits[k], self.memberships[k], self.labels[k], uniforms[k]),
+                *(
+                    self.cluster_prior.logits[k],
+                    self.memberships[k],
+                    self.assignments[k],
+                    uniforms[k],
+                ),
                 *(self.deviations, self.offset_prior.precision, normals[k]),
             )
         subtract_and_tally(*ratings, joint, changes, joint, mass, sums)
 
     def draw_priors(self) -> None:
         offsets = self.offsets
-        self.cluster_prior.update(self.labels, self.rng)
+        self.cluster_prior.update(self.assignments, self.rng)
         self.offset_prior.update(offsets, self.rng)
         self.deviations = offsets - self.offset_prior.means
 
@@ -154,12 +159,14 @@ class Chain:
         weights = self.precision * users.precisions.repeat(users.counts) * of_items
         noisy = truncated_normal(self.scores, 1 / np.sqrt(weights), *self.limits, rng)
         residuals = noisy - self.scores
-        users.draw_components(self.cells, self.cell_precisions, items.labels, weights, residuals)
+        users.draw_components(
+            self.cells, self.cell_precisions, items.assignments, weights, residuals
+        )
         users.draw_priors()
 
         cells, by_item = self.cells.mT.copy(), residuals.take(items.order)
         items.draw_components(
-            cells, self.cell_precisions, users.labels, weights.take(items.order), by_item
+            cells, self.cell_precisions, users.assignments, weights.take(items.order), by_item
         )
         items.draw_priors()
         self.cells, residuals[items.order] = cells.mT.copy(), by_item
@@ -183,16 +190,16 @@ class Tally:
     def add(self, stage: int, precision: float) -> None:
         self.memberships[stage] += self.axis.memberships
         offsets = self.axis.offsets
-        # A shift of all offsets is undone by the other axis or the cells, so it is no doubt.
+        # A shift of all offsets is undone by the other axis or the cells, so it adds no variance.
         centred = offsets - offsets.mean()
         moments = np.stack([offsets, centred, centred**2, 1 / (precision * self.axis.precisions)])
         self.moments += moments / (len(self.stage_lengths) * self.stage_lengths[stage])
 
-    def profiles(self) -> Profiles:
+    def posterior(self) -> Posterior:
         self.memberships /= self.stage_lengths[:, None, None, None]
         offsets, centred, squares, noise = self.moments.astype(np.float32)
         memberships = np.moveaxis(self.memberships, -1, 0).astype(np.float16, order="C")
-        return Profiles(memberships, offsets, np.maximum(squares - centred**2, 0), noise)
+        return Posterior(memberships, offsets, np.maximum(squares - centred**2, 0), noise)
 
 
 @single_threaded
@@ -214,7 +221,7 @@ def sample_ensemble(
             users.add(stage, chain.precision)
             items.add(stage, 1.0)
             cells[stage] += chain.cells / lengths[stage]
-    model = Ensemble(users.profiles(), items.profiles(), cells, chain.thresholds)
+    model = Ensemble(users.posterior(), items.posterior(), cells, chain.thresholds)
     return with_unbiased_strangers(model, data, chain.rng)
 
 

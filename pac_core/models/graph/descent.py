@@ -5,16 +5,17 @@ Self-loops would break that too, and must be left out.
 """
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.grouping import occupied
 from pac_core.core.observations import Observations, values_at
 from pac_core.core.settings import Settings, iterate
 from pac_core.models.grid import merging
 from pac_core.models.grid.descent import Fit
-from pac_core.models.grid.labels import paid_labels, weigh
+from pac_core.models.grid.labels import posterior_labels, weigh
 from pac_core.models.grid.model import Grid, cell_counts
 from pac_core.models.grid.profiles import directions, k_means
 from pac_core.models.grid.tables import mean_row_penalties, table_price, update_table
@@ -41,7 +42,7 @@ class Graph:
         offset = edges.n_outcomes * directed
         ends = Observations(
             np.vstack([edges.codes, edges.codes[:, ::-1]]),
-            np.concatenate([edges.outcomes, edges.outcomes + offset]),
+            cast(Numbers, np.append(edges.outcomes, edges.outcomes + offset)),
             edges.shape,
             edges.n_outcomes + offset,
         )
@@ -50,10 +51,10 @@ class Graph:
     def labelling(self, costs: Floats) -> tuple[Floats, float]:
         """The best labels for `costs[y, from, to]` and their total. Undirected cells pair up."""
         if self.directed:
-            labels, minima = paid_labels(costs, 1 / len(costs))
+            labels, minima = posterior_labels(costs, 1 / len(costs))
             return labels, float(minima.sum())
         paired = costs + costs.mT * ~np.eye(costs.shape[1], dtype=bool)
-        labels, minima = paid_labels(paired, 1 / len(costs))
+        labels, minima = posterior_labels(paired, 1 / len(costs))
         return labels, float(np.triu(minima).sum())
 
 
@@ -128,8 +129,8 @@ def _worthwhile_groups(graph: Graph, table: Floats, masses: Floats, costs: Float
         inside, outgoing, incoming = rows[:, :, pair], rows[:, :, others], columns[:, :, others]
         across = np.dstack([outgoing, incoming]) if graph.directed else outgoing + incoming
         merged = np.hstack([across.sum(axis=1), inside.sum(axis=(1, 2))[:, None]])
-        apart = graph.labelling(inside)[1] + paid_labels(across, 1 / len(costs))[1].sum()
-        if paid_labels(merged, 1 / len(costs))[1].sum() - apart < savings[cluster]:
+        apart = graph.labelling(inside)[1] + posterior_labels(across, 1 / len(costs))[1].sum()
+        if posterior_labels(merged, 1 / len(costs))[1].sum() - apart < savings[cluster]:
             groups[cluster], taken[pair] = partner[cluster], True
             costs[:, pair[1]] += costs[:, cluster]
             costs[:, :, pair[1]] += costs[:, :, cluster]

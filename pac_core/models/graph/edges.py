@@ -12,7 +12,7 @@ from pac_core.core import inputs
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.holdout import group_numbers
 from pac_core.core.targets import as_numbers
-from pac_core.core.vocabulary import learn_ids
+from pac_core.core.vocabulary import Vocabulary
 
 # When unlisted pairs are zeros, all are used up to this many, and beyond it a sample.
 MAX_PAIRS = 600_000
@@ -88,9 +88,8 @@ def read_edges(
                 "with any weights in y."
             )
         inputs.refuse_missing(table)
-        codes, nodes = _sorted_ids(
-            pd.concat([table.iloc[:, 0], table.iloc[:, 1]], ignore_index=True)
-        )
+        ends = pd.concat([table.iloc[:, 0], table.iloc[:, 1]], ignore_index=True)
+        codes, nodes = Vocabulary.learn(ends, sort=True)  # No held-out edge affects that order.
         pairs = codes.reshape(2, -1).T
         values = np.ones(len(table)) if y is None else inputs.as_targets(y, len(table))
         if absent == "auto" and y is not None and (values == 1).all():
@@ -161,13 +160,6 @@ def _lists_only_links(X: Any, values: np.ndarray) -> bool:
             + CHOOSE
         )
     return True
-
-
-def _sorted_ids(values: pd.Series) -> tuple[Integers, pd.Index]:
-    """In an order that does not depend on which edges are later held out."""
-    codes, ids = learn_ids(values)
-    order = np.asarray((ids.map(repr) if ids.dtype == object else ids).argsort())
-    return np.argsort(order)[codes], ids[order]
 
 
 def _directions(pairs: Integers, weights: Floats, n: int) -> tuple[Integers, Integers]:

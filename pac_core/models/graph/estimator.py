@@ -1,22 +1,22 @@
 """Graphs and other pairwise data: `GraphClustering`."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from pac_core.base.mixins import Regressor
+from pac_core.base.description import Description
+from pac_core.base.mixins import NumberMixin
+from pac_core.base.supervised import Scoring, Supervised
 from pac_core.bounds.costs import label_cost, open_table_cost
 from pac_core.bounds.drift import Check
-from pac_core.bounds.evidence import Evidence, GibbsEvidence
-from pac_core.core import holdout, inputs
+from pac_core.bounds.evidence import GibbsEvidence
+from pac_core.core import inputs
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.beta_search import Solver
 from pac_core.core.columns import as_pandas
-from pac_core.core.holdout import Held, RowSplit
 from pac_core.core.model_selection import (
     Trainer,
     base_settings,
@@ -24,16 +24,17 @@ from pac_core.core.model_selection import (
     warn_if_unfinished,
 )
 from pac_core.core.observations import Observations, values_at
+from pac_core.core.sample import Sample
 from pac_core.core.settings import Settings
 from pac_core.models.graph import links
 from pac_core.models.graph.descent import Graph, descend_graph, graph_start
-from pac_core.models.graph.edges import MAX_PAIRS, ZEROS_PER_EDGE, Edges, read_edges
+from pac_core.models.graph.edges import read_edges
+from pac_core.models.graph.sample import PairSample, pair_sample
 from pac_core.models.grid import grids
-from pac_core.models.grid.clusters import GridModel
+from pac_core.models.grid.clusters import GridMixin
 from pac_core.models.grid.descent import Fit
 from pac_core.models.grid.model import Grid, cell_counts
 from pac_core.models.grid.starts import DEFAULT_CLUSTERS, usable_sizes
-from pac_core.runtime.threads import using_threads
 
 ASSUMPTIONS = {
     "missing": ("Only pairs of two different nodes are covered.",),
@@ -43,11 +44,8 @@ ASSUMPTIONS = {
     ),
 }
 
-# Of a graph too large to list, about this many pairs of the reserved share are drawn and scored.
-SCORED_PAIRS = 200_000
 
-
-class GraphClustering(Regressor, GridModel):
+class GraphClustering(NumberMixin, GridMixin, Supervised):
     """Cluster a graph's nodes so as to predict its weights, with a bound on the error.
 
     The model is q(w|i, j) = sum over clusters of q(w|a, b) q(a|i) q(b|j), with one table for both
@@ -64,7 +62,7 @@ class GraphClustering(Regressor, GridModel):
         missing in a weighted edge list. In a dense matrix, NaN is missing and 0 is zero.
         Under "auto", a sparse list of counts is clustered by which pairs it has, unless the
         counts' own clusters predict them better.
-    certify : "auto", "holdout" or "sample"
+    certify : "auto", "holdout", "sample" or "none"
         A hold-out takes all the measurements of a pair, in both directions, together.
         A graph whose zeros are too many to list is always certified by hold-out.
 
@@ -97,27 +95,29 @@ class GraphClustering(Regressor, GridModel):
         max_iter: int = 300,
         tol: float = 1e-3,
         random_state: Any = 0,
+        n_jobs: int | None = None,
     ) -> None:
-        self._store(locals())
+        self.n_clusters = n_clusters
+        self.directed = directed
+        self.absent = absent
+        self.beta = beta
+        self.loss = loss
+        self.predictor = predictor
+        self.scale = scale
+        self.certify = certify
+        self.holdout_fraction = holdout_fraction
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Fit to two columns of nodes with any weights in `y`, or to an adjacency matrix.
 
         Edges with the same value in `groups` are held out together, which needs a weighted list.
         """
-        self._forget()
-        inputs.check_choice("certify", self.certify, self._certify_choices)
-        X = as_pandas(X)
-        edges = read_edges(X, y, self.directed, self.absent, self.scale, groups)
-        is_list = isinstance(X, pd.DataFrame) and X.shape[1] == 2 and len(X) != 2
-        self.columns_ = X.columns.tolist() if is_list else ["source", "target"]
-        if is_list:
-            inputs.checked_table(self, X, fitting=True)
-        self.ids_, self.n_features_in_ = [edges.nodes] * 2, 2
-        self.directed_, self.absent_ = edges.directed, "zero" if edges.zeros else "missing"
-        with using_threads(None):
-            self.evidence_ = self._fit_edges(edges, inputs.seed_from(self.random_state))
-        return self
+        return super().fit(X, y, groups=groups)
 
     def fit_matrix(self, matrix: Any) -> Self:
         return self.fit(matrix if not isinstance(matrix, np.ndarray) else matrix.astype(float))
@@ -143,64 +143,40 @@ class GraphClustering(Regressor, GridModel):
     def n_clusters_(self) -> Any:
         return self.grid_.n_clusters[0]
 
-    def _fit_edges(self, edges: Edges, seed: int) -> Evidence:
-        if edges.zeros and edges.n_pairs > max(MAX_PAIRS, (1 + ZEROS_PER_EDGE) * len(edges.pairs)):
-            return self._fit_sparse(edges, seed)
-        pairs = edges.all_pairs() if edges.zeros else edges.pairs
-        weights = edges.weights_of(pairs) if edges.zeros else edges.weights
-        self.n_samples_ = len(pairs)
-        if not holdout.holds_out(self.certify, len(pairs), edges.groups):
-            data, grid = self._train(pairs, weights, seed, held_out=False)
-            evidence = self._evidence(grid, data, self.cell_counts_, seed)
-            return evidence.worth(holdout.independent_share(pairs, weights, pairs=True))
-        split = self._split(edges, np.sort(pairs, axis=1), weights, seed)
-        self._train(pairs[split.fitting], weights[split.fitting], seed, held_out=True)
-        return self._score_pairs(split.held, pairs, weights)
+    def describe(self, delta: float = 0.05) -> Description:
+        description = super().describe(delta)
+        return replace(
+            description.with_facts(directed=self.directed_, unlisted_pairs=self.absent_),
+            is_graph=True,
+            is_symmetric=not self.directed_,
+            unlisted_are_zero=self.absent_ == "zero",
+        )
 
-    def _split(self, edges: Edges, unordered: Integers, weights: Floats, seed: int) -> RowSplit:
-        fraction = self.holdout_fraction
-        if edges.groups is not None:
-            return holdout.split_groups(pd.factorize(edges.groups)[0], fraction, seed, "groups")
-        if edges.zeros or edges.from_matrix:
-            numbers = pd.factorize(edges.keys(unordered))[0]
-            return holdout.split_groups(numbers, fraction, seed, "pairs")
-        return holdout.split_rows(unordered, weights, fraction, seed, pairs=True)
-
-    def _fit_sparse(self, edges: Edges, seed: int) -> Evidence:
-        """Cluster on the edges and a sample of the zeros, then label cells for all the zeros."""
-        if self.loss != "quadratic" or self.predictor not in (None, "mean"):
+    def _sample(self, X: Any, y: Any, groups: Any, seed: int) -> PairSample:
+        X = as_pandas(X)
+        edges = read_edges(X, y, self.directed, self.absent, self.scale, groups)
+        is_list = isinstance(X, pd.DataFrame) and X.shape[1] == 2 and len(X) != 2
+        self.columns_ = X.columns.tolist() if is_list else ["source", "target"]
+        if is_list:
+            inputs.checked_table(self, X, fitting=True)
+        self.n_features_in_, self.n_samples_ = 2, edges.n_pairs if edges.zeros else len(edges.pairs)
+        self.directed_, self.absent_ = edges.directed, "zero" if edges.zeros else "missing"
+        sample = pair_sample(edges, self.certify, self.holdout_fraction, seed)
+        if sample.zero_weight and (
+            self.loss != "quadratic" or self.predictor not in (None, "mean")
+        ):
             raise ValueError(
                 "A large graph whose unlisted pairs are zeros needs the default loss and predictor."
             )
-        rng = np.random.default_rng(seed)
-        share = holdout.held_share(self.holdout_fraction, len(edges.pairs))
+        return sample
 
-        def are_reserved(pairs: Integers) -> np.ndarray:
-            return holdout.are_reserved(edges.keys(np.sort(pairs, axis=1)), share, seed)
-
-        sample, stands_for = edges.with_sampled_zeros(rng)
-        kept = ~are_reserved(sample.pairs)
-        drawn = (edges.random_pairs(SCORED_PAIRS, rng) for _ in range(min(100, round(1 / share))))
-        held = np.vstack([pairs[are_reserved(pairs)] for pairs in drawn])
-        self.n_samples_ = edges.n_pairs
-        data, grid = self._train(sample.pairs[kept], sample.weights[kept], seed, held_out=True)
-
-        if len(zeros := np.flatnonzero(sample.weights[kept] == 0)):
-            self.cell_counts_ += (stands_for - 1) * self._counts(data.take(zeros), grid)
-        self.grid_ = self._frequencies(self.grid_, self.cell_counts_)
-        scored = [Held("pairs", np.arange(len(held)))]
-        return self._score_pairs(scored, held, edges.weights_of(held))
-
-    def _train(
-        self, pairs: Integers, weights: Floats, seed: int, held_out: bool
-    ) -> tuple[Observations, Grid]:
-        """Fit the nodes of these pairs, numbered anew; the others get the row for unseen nodes."""
-        self.target_ = self._make_target(weights, held_out)
-        self.calibrated_ = self._calibrates(held_out)
-        is_fitted = np.bincount(pairs.ravel(), minlength=len(self.nodes_)) > 0
-        numbers = np.where(is_fitted, is_fitted.cumsum() - 1, -1).astype(np.int32)
-        shape, outcomes = (int(is_fitted.sum()),) * 2, self.target_.outcomes(weights)
-        data = Observations(numbers[pairs], outcomes, shape, len(self.target_.levels))
+    def _fit(self, sample: Sample, data: Observations) -> Scoring:
+        assert isinstance(sample, PairSample)
+        self.calibrated_, seed, weights = (
+            self._calibrates(sample.is_direct),
+            sample.seed,
+            sample.fitting_y,
+        )
         asked = (
             DEFAULT_CLUSTERS
             if self.n_clusters is None
@@ -229,8 +205,16 @@ class GraphClustering(Regressor, GridModel):
         if is_open and "validation_loss" in self.path_ and links.are_counts(data, weights):
             grid = self._by_links(data, seed) or grid
         labelled = self._labelled(grid, self.cell_counts_, fit.beta)
-        self.grid_ = grids.with_unseen_rows(labelled, [np.append(numbers, -1)] * 2)
-        return data, grid
+        self.grid_ = grids.with_unseen_rows(labelled, sample.places([len(self.nodes_)] * 2))
+        if sample.zero_weight:  # The clusters saw only some zeros, but the cells count them all.
+            if len(zeros := np.flatnonzero(weights == 0)):
+                self.cell_counts_ += (sample.zero_weight - 1) * self._counts(data.take(zeros), grid)
+            self.grid_ = self._frequencies(self.grid_, self.cell_counts_)
+        return Scoring(
+            lambda rows: [sample.codes[rows]],
+            lambda: self._evidence(grid, data, self.cell_counts_, seed),
+            ASSUMPTIONS[self.absent_],
+        )
 
     def _by_links(self, data: Observations, seed: int) -> Grid | None:
         """The clusters of the unweighted graph, with `cell_counts_`, if those predict as well."""
@@ -261,12 +245,7 @@ class GraphClustering(Regressor, GridModel):
             grid.labels if self.directed_ else grid.labels[:, *np.triu_indices(grid.n_clusters[0])]
         )
         costs = {"table of nodes": open_table_cost(grid.tables[0]), "labels": label_cost(labels)}
-        evidence = grids.SampleEvidence(self.target_, seed)(data, grid, counts, costs)
-        return replace(evidence, assumptions=ASSUMPTIONS[self.absent_] + evidence.assumptions)
-
-    def _score_pairs(self, held: Sequence[Held], pairs: Integers, weights: Floats) -> Evidence:
-        notes = ASSUMPTIONS[self.absent_]
-        return self._score_held_out(held, weights, lambda rows: [pairs[rows]], notes)
+        return grids.SampleEvidence(self.target_, seed)(data, grid, counts, costs)
 
 
 def _solver(graph: Graph, n_clusters: int, settings: Settings, positions: Floats) -> Solver[Fit]:

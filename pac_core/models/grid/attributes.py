@@ -12,20 +12,22 @@ from scipy.special import ndtri, softmax
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.observations import Observations
 from pac_core.core.sample import Sample
-from pac_core.core.vocabulary import UNKNOWN, extend_ids, flag_unknown, look_up
+from pac_core.core.vocabulary import UNKNOWN, Vocabulary
 from pac_core.models.grid.descent import Side
-from pac_core.models.grid.labels import paid_labels
+from pac_core.models.grid.labels import posterior_labels
 from pac_core.models.grid.model import Grid
 from pac_core.models.grid.profiles import profiles
 
-# A cell's label is the chance that an indicator is on, and its loss is the log loss.
-CHANCES = np.array([0.005, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.995])
-LOG_LOSS = -np.log([1 - CHANCES, CHANCES])
+# A cell's label is the probability that an indicator is on, and its loss is the log loss.
+PROBABILITIES = np.array(
+    [0.005, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.995]
+)
+LOG_LOSS = -np.log([1 - PROBABILITIES, PROBABILITIES])
 
 NUMERIC_BINS = 5
 MAX_INDICATORS = 500
 
-# The chance that any of an axis's attributes is kept when none has to do with the target.
+# The probability that any of an axis's attributes is kept when none has to do with the target.
 FALSE_SIGNAL = 0.01
 
 # A table with this many more ids than the sample is taken to have been drawn up without it.
@@ -62,9 +64,9 @@ class Attributes:
         positions = profiles(data, loss, np.random.default_rng(0)) if tables else []
         for axis, table in tables.items():
             _check(table, sample.ids[axis], axis)
-            ids = result.ids[axis] = extend_ids(sample.ids[axis], table.index)
+            ids = result.ids[axis] = Vocabulary(sample.ids[axis]).extended(table.index)
             fitted = sample.fitted[axis]
-            parts = _indicators(table, look_up(ids, table.index), fitted, len(ids))
+            parts = _indicators(table, Vocabulary(ids).encode(table.index), fitted, len(ids))
             if parts := _telling(parts, fitted, positions[axis]):
                 result.indicators.append(np.hstack(parts))
                 seen = result.indicators[-1][fitted]
@@ -86,7 +88,7 @@ class Attributes:
         tables = list(grid.tables)
         for side, indicators in zip(self.sides, self.indicators, strict=True):
             table, fitted = tables[side.axis].copy(), self.fitted[side.axis]
-            labels = paid_labels(side.costs(table[fitted]), 1 / len(CHANCES))[0]
+            labels = posterior_labels(side.costs(table[fitted]), 1 / len(PROBABILITIES))[0]
             penalties = np.tensordot(side.loss, labels, 1)
             others = np.setdiff1d(np.flatnonzero(~np.isnan(indicators).all(axis=1)), fitted)
             losses = sum((indicators[others] == on) @ penalties[on] for on in (0, 1))
@@ -99,8 +101,8 @@ class Attributes:
 def _check(table: Any, ids: pd.Index, axis: int) -> None:
     if not isinstance(table, pd.DataFrame) or not table.index.is_unique or table.index.hasnans:
         raise ValueError("Attributes must be a DataFrame with one row for each id, indexed by it.")
-    if ((codes := look_up(ids, table.index)) == UNKNOWN).all():
-        flag_unknown(ids, table.index, codes, table.index.name)
+    if (Vocabulary(ids).encode(table.index) == UNKNOWN).all():
+        Vocabulary(ids).encode(table.index, warn=True, column=table.index.name)
         raise ValueError(f"The attributes for axis {axis} describe none of its ids.")
     if (table.nunique() < 2).all():
         raise ValueError("Every attribute is constant or blank.")
@@ -129,7 +131,9 @@ def _indicators(table: pd.DataFrame, codes: Integers, fitted: Integers, n_ids: i
                 "drop names and titles."
             )
         part, is_given = np.full((n_ids, width), np.nan, np.float32), column.notna().to_numpy()
-        part[codes[is_given]] = look_up(values, column[is_given])[:, None] == np.arange(width)
+        part[codes[is_given]] = Vocabulary(values).encode(column[is_given])[:, None] == np.arange(
+            width
+        )
         parts.append(part)
     return parts
 

@@ -5,29 +5,30 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
-from pac_core.base.supervised import IdPredictor
+from pac_core.base.description import Description
+from pac_core.base.supervised import SupervisedHost, Use
 from pac_core.core.arrays import Floats, Integers
-from pac_core.core.inputs import as_targets
 from pac_core.core.losses import graded_log_loss, graded_loss
 from pac_core.core.observations import Observations, values_at
 from pac_core.core.targets import BEST_PREDICTORS, NumericTarget
 from pac_core.models.grid.descent import Fit
-from pac_core.models.grid.grids import cell_chances, cell_rates
-from pac_core.models.grid.labels import paid_labels, weigh
+from pac_core.models.grid.grids import cell_probabilities, cell_rates
+from pac_core.models.grid.labels import posterior_labels, weigh
 from pac_core.models.grid.model import Grid
 
 # The absolute loss is blind to any difference that leaves a cell's median where it was, so a fit
 # that predicts from frequencies clusters by this power of the error.
 ABSOLUTE_POWER = 1.5
 
-# Rows are decided in parts, so that memory never grows as the rows times the classes.
-MOST_CHANCES = 2**22
 
-
-class GridModel(IdPredictor):
+class GridMixin(SupervisedHost):
     """A predictor of the form (4.1). The last row of each table is for unseen ids."""
 
+    n_clusters: Any
+    beta_: float
+    path_: pd.DataFrame
     grid_: Grid
     cell_counts_: Floats
 
@@ -43,7 +44,7 @@ class GridModel(IdPredictor):
         """q(cluster | id) for an id column, given by name or position."""
         axis = self._axis(axis)
         table = pd.DataFrame(self.grid_.tables[axis][:-1], self.ids_[axis])
-        return table.rename_axis(index=self._name(axis), columns="cluster")
+        return table.rename_axis(index=self._names[axis], columns="cluster")
 
     def clusters(self, axis: int | str = 0) -> pd.Series:
         """Each id's most probable cluster."""
@@ -59,12 +60,23 @@ class GridModel(IdPredictor):
         cells = target.decide(labels.reshape(len(labels), -1).T)
         return self._cell_frame(cells.reshape(labels.shape[1:]))
 
-    def _calibrates(self, held_out: bool) -> bool:
+    def predict(self, X: Any) -> np.ndarray:
+        """One prediction for each row of X, in order."""
+        check_is_fitted(self)
+        if self.target_.predictor == "mean":  # That needs no distribution.
+            return self._predictor().means(self._codes(X), self.target_.levels)
+        return super().predict(X)
+
+    def describe(self, delta: float = 0.05) -> Description:
+        description = super().describe(delta).with_clusters(self.n_clusters, self.n_clusters_)
+        return replace(description.with_facts(beta=self.beta_), path=self.path_)
+
+    def _calibrates(self, direct: bool) -> bool:
         """The frequencies suit the loss's own predictor. Any other needs the sharper labels."""
         target = self.target_
         if target.loss_name == "zero_one":
-            return held_out and target.predictor == "mode" and len(target.levels) == 2
-        return held_out and target.predictor == BEST_PREDICTORS.get(target.loss_name)
+            return direct and target.predictor == "mode" and len(target.levels) == 2
+        return direct and target.predictor == BEST_PREDICTORS.get(target.loss_name)
 
     def _fitting_loss(self, data: Observations) -> Floats:
         target = self.target_
@@ -89,14 +101,16 @@ class GridModel(IdPredictor):
         if not self.calibrated_:
             return grid
         costs = weigh(beta * self.target_.fitting_loss.T, counts)
-        return Grid(grid.tables, paid_labels(costs, 1 / len(costs))[0])
+        return Grid(grid.tables, posterior_labels(costs, 1 / len(costs))[0])
 
     def _predictor(self) -> Grid:
         return self._frequencies(self.grid_, self.cell_counts_) if self.calibrated_ else self.grid_
 
     def _frequencies(self, grid: Grid, counts: Floats) -> Grid:
-        chances = cell_rates(counts, self.target_.far) if self.calibrated_ else cell_chances(counts)
-        return Grid(grid.tables, chances)
+        probabilities = (
+            cell_rates(counts, self.target_.far) if self.calibrated_ else cell_probabilities(counts)
+        )
+        return Grid(grid.tables, probabilities)
 
     def _validation_loss(self, fit: Fit, data: Observations) -> float:
         target = self.target_
@@ -116,25 +130,7 @@ class GridModel(IdPredictor):
         ]
         return float(np.concatenate(losses).mean())
 
-    def _parts(self, n_rows: int) -> list[slice]:
-        step = MOST_CHANCES // len(self.target_.levels)
-        return [slice(first, first + step) for first in range(0, max(n_rows, 1), step)]
-
-    def _losses(self, codes: Integers, y: Any, gibbs: bool = False) -> Floats:
-        y, losses = self._checked_targets(as_targets(y, len(codes))), super()._losses
-        return np.concatenate([losses(codes[rows], y[rows], gibbs) for rows in self._parts(len(y))])
-
-    def _predictions(self, codes: Integers) -> np.ndarray:
-        if self.target_.predictor == "mean":
-            return self._predictor().means(codes, self.target_.levels)
-        predictions = super()._predictions
-        return np.concatenate([predictions(codes[rows]) for rows in self._parts(len(codes))])
-
-    def _distribution(self, codes: Integers) -> Floats:
-        return self.grid_.distribution(codes)
-
-    def _deciding(self, codes: Integers) -> Floats:
-        return self._predictor().distribution(codes)
-
-    def _chances(self, codes: Integers) -> Floats:
-        return self._frequencies(self.grid_, self.cell_counts_).distribution(codes)
+    def _distribution(self, codes: Integers, use: Use) -> Floats:
+        is_sharp = use == "draw" or (use == "predict" and not self.calibrated_)
+        grid = self.grid_ if is_sharp else self._frequencies(self.grid_, self.cell_counts_)
+        return grid.distribution(codes)

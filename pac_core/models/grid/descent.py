@@ -16,7 +16,14 @@ from pac_core.core.grouping import occupied
 from pac_core.core.observations import Observations
 from pac_core.core.settings import Settings, iterate
 from pac_core.models.grid import merging
-from pac_core.models.grid.labels import best_labels, facing, paid_labels, unfacing, weigh, weigher
+from pac_core.models.grid.labels import (
+    best_labels,
+    facing,
+    posterior_labels,
+    unfacing,
+    weigh,
+    weigher,
+)
 from pac_core.models.grid.model import Grid, cell_counts
 from pac_core.models.grid.tables import mean_row_penalties, row_losses, table_price, update_table
 from pac_core.runtime.threads import single_threaded
@@ -40,7 +47,7 @@ class Side(NamedTuple):
 
     def penalties(self, shared: Floats) -> Floats:
         """What each value's observations cost in each cluster, under the best labels."""
-        labels = paid_labels(self.costs(shared), 1 / self.loss.shape[1])[0]
+        labels = posterior_labels(self.costs(shared), 1 / self.loss.shape[1])[0]
         return row_losses(self.data, 0, self.tables(shared), weigh(self.loss, labels))
 
 
@@ -139,7 +146,9 @@ class _Descent:
         else:
             price = float((table * prior).sum()) - entropy
         counts, *side_costs = cells
-        return counts, price + sum(paid_labels(part, 1 / len(part))[1].sum() for part in side_costs)
+        return counts, price + sum(
+            posterior_labels(part, 1 / len(part))[1].sum() for part in side_costs
+        )
 
     def _shrink(self, axis: int, cells: list[Floats], entropy: float, merges: bool) -> float:
         """Drop empty clusters and, if `merges`, merge those not worth keeping; price the rest."""
@@ -164,7 +173,7 @@ class _Descent:
     def _update_labels(self, axis: int, costs: Floats) -> float:
         if self.settings.complete:
             prior = 1 / len(costs) if self.prior is None else facing(self.prior.labels, axis)
-            labels, minima = paid_labels(costs, prior)
+            labels, minima = posterior_labels(costs, prior)
             total = float(minima.sum())
         else:
             labels, total = best_labels(costs)

@@ -1,23 +1,32 @@
 """A target from id columns: `CoClusterRegressor` and `CoClusterClassifier`."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
-from pac_core.base.mixins import Classifier
-from pac_core.base.recommending import Recommender
-from pac_core.core.arrays import Floats, Integers
+from pac_core.base.mixins import ClassMixin, NumberMixin
+from pac_core.base.recommending import (
+    FoldInMixin,
+    RecommenderMixin,
+    Scorer,
+    either_way,
+    occurring_pairs,
+)
+from pac_core.base.supervised import Scoring, Supervised
+from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.observations import Observations
-from pac_core.models.grid.fitting import CoCluster
-from pac_core.models.grid.labels import facing, paid_labels, weigh
+from pac_core.core.sample import Sample
+from pac_core.models.grid.fitting import GridFittingMixin
+from pac_core.models.grid.labels import facing, posterior_labels, weigh
 from pac_core.models.grid.model import Grid
 from pac_core.models.grid.tables import row_losses
+from pac_core.runtime.threads import in_background
 
 
-class CoClusterRegressor(Recommender, CoCluster):
+class CoClusterRegressor(RecommenderMixin, FoldInMixin, NumberMixin, GridFittingMixin, Supervised):
     """Predict a number from ids by clustering each id column, with a bound on the error.
 
     The model is (4.1), q(y|x1..xd) = sum over c of q(y|c1..cd) q(c1|x1) ... q(cd|xd), and
@@ -91,7 +100,21 @@ class CoClusterRegressor(Recommender, CoCluster):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
-        self._store(locals())
+        self.n_clusters = n_clusters
+        self.beta = beta
+        self.loss = loss
+        self.predictor = predictor
+        self.scale = scale
+        self.certify = certify
+        self.holdout_fraction = holdout_fraction
+        self.complete = complete
+        self.hard = hard
+        self.attribute_weight = attribute_weight
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def factors(self) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
         """L, M and R of (8.1): the mean prediction for every pair is `L.T @ M @ R`.
@@ -101,20 +124,35 @@ class CoClusterRegressor(Recommender, CoCluster):
         self._require_two_axes()
         return self.memberships(0).T, pd.DataFrame(self._cell_means()), self.memberships(1).T
 
-    def _add_users(self, users: Integers, items: Integers, outcomes: Floats) -> None:
+    def _fit(
+        self, sample: Sample, data: Observations, attributes: Mapping[Any, Any] | None = None
+    ) -> Scoring:
+        is_matrix = len(sample.ids) == 2
+        rated = in_background(
+            lambda: occurring_pairs(sample.ids, sample.codes) if is_matrix else None
+        )
+        scoring, self.rated_ = super()._fit(sample, data, attributes), rated()
+        if self.rated_ is not None:  # Attributes may have added ids.
+            self.rated_.resize(len(self.ids_[0]) + 1, len(self.ids_[1]))
+        return scoring
+
+    def _add_users(self, users: Integers, items: Integers, outcomes: Numbers) -> None:
         """Equation (6.8) for each, with the row for unseen users as the prior."""
         (user_table, item_table), loss = self.grid_.tables, self.target_.fitting_loss
         codes = np.stack([users, items % len(item_table)], axis=1)
         data = Observations(codes, outcomes, (users.max() + 1, len(item_table)), len(loss))
         penalties = weigh(self.beta_ * loss, facing(self.grid_.labels, 0))
         losses = row_losses(data, 0, self.grid_.tables, penalties)
-        rows = paid_labels(losses.T, user_table[-1][:, None])[0].T
+        rows = posterior_labels(losses.T, user_table[-1][:, None])[0].T
         self.grid_ = Grid((np.insert(user_table, -1, rows, axis=0), item_table), self.grid_.labels)
 
     def _cell_means(self) -> Floats:
         return np.tensordot(self.target_.levels, self._predictor().labels, 1)
 
-    def _scorer(self, items: Integers) -> Callable[[Integers], Floats]:
+    def _scorer(self, axis: int, items: Integers) -> Scorer:
+        return either_way(self._mean_scorer, axis, items)
+
+    def _mean_scorer(self, items: Integers) -> Scorer:
         by_cluster = self._cell_means() @ self.grid_.tables[1][items].T
         return lambda users: self.grid_.tables[0][users] @ by_cluster
 
@@ -124,7 +162,7 @@ class CoClusterRegressor(Recommender, CoCluster):
         return tags
 
 
-class CoClusterClassifier(Classifier, CoCluster):
+class CoClusterClassifier(ClassMixin, GridFittingMixin, Supervised):
     """Predict a class from ids by clustering each id column, with a bound on the error.
 
     Parameters and attributes are those of `CoClusterRegressor`, except for these.
@@ -155,7 +193,20 @@ class CoClusterClassifier(Classifier, CoCluster):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
-        self._store(locals())
+        self.n_clusters = n_clusters
+        self.beta = beta
+        self.loss = loss
+        self.predictor = predictor
+        self.certify = certify
+        self.holdout_fraction = holdout_fraction
+        self.complete = complete
+        self.hard = hard
+        self.attribute_weight = attribute_weight
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import product
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from pac_core.bounds.evidence import Evidence, GibbsEvidence
+from pac_core.base.description import find_axis
+from pac_core.base.supervised import Scoring
+from pac_core.bounds.evidence import GibbsEvidence
 from pac_core.core import inputs
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.beta_search import Solver, choose_beta
+from pac_core.core.holdout import CERTIFY
 from pac_core.core.information import divergence
 from pac_core.core.model_selection import (
     Trainer,
@@ -26,17 +28,13 @@ from pac_core.core.settings import Settings
 from pac_core.core.vocabulary import UNKNOWN
 from pac_core.models.grid import grids
 from pac_core.models.grid.attributes import LISTED, Attributes
-from pac_core.models.grid.clusters import GridModel
+from pac_core.models.grid.clusters import GridMixin
 from pac_core.models.grid.descent import Fit, Side, descend
 from pac_core.models.grid.model import Grid, cell_counts
 from pac_core.models.grid.starts import default_sizes, informed_start, random_start, usable_sizes
-from pac_core.runtime.threads import meanwhile
-
-# A learned prior is updated on the rows set aside, so they are not lost to the fit.
-LEARNED_PRIOR_SHARE = 0.2
 
 
-class CoCluster(GridModel):
+class GridFittingMixin(GridMixin):
     n_clusters: Any
     beta: Any
     n_init: int
@@ -44,7 +42,7 @@ class CoCluster(GridModel):
     hard: bool
     attribute_weight: float
 
-    _certify_choices = ("auto", "sample", "holdout", "learned_prior", "none")
+    _certify_choices = (*CERTIFY, "learned_prior")
 
     def fit(
         self,
@@ -61,16 +59,19 @@ class CoCluster(GridModel):
         Rows with the same value in `groups` are held out together, and the certificate is then
         about a new group.
         """
-        return self._check_and_fit(X, y, groups, partial(self._fit, attributes=attributes))
+        return self._fit_and_certify(X, y, groups, attributes=attributes)
 
-    def _fit(self, sample: Sample, attributes: Mapping[Any, Any] | None = None) -> Evidence | None:
-        data, seed = self._learn(sample), sample.seed
-        self.calibrated_ = self._calibrates(self._scores(sample) and bool(self.complete))
+    def _fit(
+        self, sample: Sample, data: Observations, attributes: Mapping[Any, Any] | None = None
+    ) -> Scoring:
+        seed = sample.seed
+        self.calibrated_ = self._calibrates(sample.is_direct and bool(self.complete))
         loss = self._fitting_loss(data)
-        by_axis = {self._position(axis): frame for axis, frame in (attributes or {}).items()}
+        by_axis = {
+            find_axis(self.columns_, axis): frame for axis, frame in (attributes or {}).items()
+        }
         described = Attributes.of(by_axis, sample, data, loss, self.attribute_weight)
         self.ids_ = described.ids
-        remember = meanwhile(partial(self._remember_rated, sample.codes))
 
         settings = base_settings(
             self, data, loss, complete=bool(self.complete), hard=bool(self.hard)
@@ -79,7 +80,7 @@ class CoCluster(GridModel):
         from_sample = grids.SampleEvidence(self.target_, seed)
 
         def sample_evidence(grid: Grid, sample: Observations, counts: Floats) -> GibbsEvidence:
-            return from_sample(sample, grid, counts, grids.grid_costs(grid, self._names()))
+            return from_sample(sample, grid, counts, grids.grid_costs(grid, self._names))
 
         def bound(fit: Fit, sample: Observations) -> float:
             grid = self._labelled(fit.grid, fit.counts, fit.beta)
@@ -97,17 +98,15 @@ class CoCluster(GridModel):
         self.cell_counts_ = cell_counts(data, grid.tables)
         places = sample.places(list(map(len, self.ids_)))
         self.grid_ = grids.with_unseen_rows(grid, places)
-        remember()
+        if sample.certify != "learned_prior":
+            self.grid_ = described.placed(self.grid_, self.hard)
 
-        if self.certify == "learned_prior":
-            return self._update_prior(sample, settings)
-        self.grid_ = described.placed(self.grid_, self.hard)
-        if self.certify == "none":
-            return None
-        if not sample.split.held:
-            grid = Grid(tuple(table[:-1] for table in self.grid_.tables), grid.labels)
-            self.grid_ = grids.with_unseen_rows(grid)
-            return sample_evidence(grid, data, self.cell_counts_)
+        def evidence() -> GibbsEvidence:
+            if sample.certify == "learned_prior":
+                return self._update_prior(sample, settings)
+            whole = Grid(tuple(table[:-1] for table in self.grid_.tables), grid.labels)
+            self.grid_ = grids.with_unseen_rows(whole)
+            return sample_evidence(whole, data, self.cell_counts_)
 
         axes = described.axes_from_the_sample(sample)
 
@@ -118,20 +117,13 @@ class CoCluster(GridModel):
             is_new = np.stack(list(map(np.take, places, codes.T)), axis=1) == UNKNOWN
             return [np.where(is_new & bare, UNKNOWN, codes) for bare in options]
 
-        notes = (LISTED,) * (len(axes) < len(described.sides))
-        return self._score_held_out(sample.split.held, sample.y, codings, notes)
-
-    def _fraction(self) -> float | None:
-        is_usual = self.certify == "learned_prior" and self.holdout_fraction is None
-        return LEARNED_PRIOR_SHARE if is_usual else self.holdout_fraction
-
-    def _remember_rated(self, codes: Integers) -> None:
-        """Only a recommender needs to."""
+        is_listed = sample.certify == "holdout" and len(axes) < len(described.sides)
+        return Scoring(codings, evidence, (LISTED,) * is_listed)
 
     def _sizes(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         if self.n_clusters is None:
             return default_sizes(shape)
-        sizes = self.n_clusters if np.ndim(self.n_clusters) else [self.n_clusters] * len(shape)
+        sizes = inputs.cluster_counts(self.n_clusters, len(shape))
         return tuple(inputs.check_count("n_clusters", size) for size in sizes)
 
     def _update_prior(self, sample: Sample, settings: Settings) -> GibbsEvidence:
@@ -156,7 +148,7 @@ class CoCluster(GridModel):
             if is_new_class.any():
                 counts = np.vstack([counts, np.eye(len(counts))[0] * is_new_class.sum()])
             costs = {
-                f"change to the table of {self._name(axis)}": divergence(*pair)
+                f"change to the table of {self._names[axis]}": divergence(*pair)
                 for axis, pair in enumerate(zip(grid.tables, prior.tables, strict=True))
             } | {"change to the labels": divergence(grid.labels, prior.labels)}
             return replace(grids.evidence_from(self.target_, counts, costs), unit=held.unit)

@@ -96,7 +96,7 @@ def in_order(grid: Grid, counts: Floats) -> Grid:
     return Grid(tuple(tables), labels)
 
 
-def cell_chances(counts: Floats) -> Floats:
+def cell_probabilities(counts: Floats) -> Floats:
     """Each cell's outcome frequencies, pulled one observation towards the overall ones."""
     return (counts + _overall(counts)) / (counts.sum(axis=0) + 1)
 

@@ -57,7 +57,7 @@ def best_labels(costs: Floats) -> tuple[Floats, float]:
     return labels, float(costs.min(axis=0).sum(dtype=float))
 
 
-def paid_labels(costs: Floats, prior: Floats | float) -> tuple[Floats, Floats]:
+def posterior_labels(costs: Floats, prior: Floats | float) -> tuple[Floats, Floats]:
     """The labels that minimise expected cost plus KL from `prior`, and each cell's minimum."""
     cheapest = costs.min(axis=0).astype(float)
     weights = prior * np.exp(cheapest - costs)

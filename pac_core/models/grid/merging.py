@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from pac_core.core.arrays import Floats, Integers
-from pac_core.models.grid.labels import paid_labels
+from pac_core.models.grid.labels import posterior_labels
 from pac_core.runtime.threads import in_batches
 
 
@@ -29,7 +29,7 @@ def nearest_clusters(costs: Sequence[Floats]) -> tuple[Integers, Floats]:
     n_clusters = costs[0].shape[-1]
     misfit, totals = np.zeros((n_clusters, n_clusters)), np.zeros(n_clusters)
     for part in costs:
-        labels, minima = paid_labels(part, 1 / len(part))
+        labels, minima = posterior_labels(part, 1 / len(part))
         misfit += part.reshape(-1, n_clusters).T @ labels.reshape(-1, n_clusters)
         totals += minima.sum(axis=0)
     np.fill_diagonal(misfit, np.inf)
@@ -46,7 +46,7 @@ def worthwhile_pairs(table: Floats, masses: Floats, costs: Sequence[Floats]) -> 
     partner, apart = nearest_clusters(costs)
     savings = apart + apart[partner] + cluster_price(n_values)
     for part in costs:
-        together = paid_labels(part.astype(float) + part.take(partner, 2), 1 / len(part))[1]
+        together = posterior_labels(part.astype(float) + part.take(partner, 2), 1 / len(part))[1]
         savings -= together.sum(axis=0)
     savings += most_information_saved(masses, partner)
     # Only a pair that may yet pay needs a pass over the table.

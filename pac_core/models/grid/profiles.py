@@ -5,11 +5,11 @@ from scipy.sparse import coo_array
 
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.events import tuple_numbers
+from pac_core.core.linear_algebra import randomised_svd
 from pac_core.core.observations import Observations, values_at
 from pac_core.runtime.threads import in_batches, in_threads
 
 N_DIRECTIONS = 4
-POWER_ITERATIONS = 4
 K_MEANS_ITERATIONS = 2
 
 # Singular vectors are noisier than means, so they count for less.
@@ -75,20 +75,18 @@ def directions(
     layers = [coo_array((layer.astype(np.float32), ends), shape=shape) for layer in signal.T]
     transposes = [layer.T for layer in layers]
 
-    def project(basis: Floats) -> list[Floats]:
-        return [
-            partner_scales * (layer @ (scales * basis)).reshape(shape[1], -1)
-            for layer in transposes
-        ]
+    def transposed_times(basis: Floats) -> Floats:
+        parts = ((layer @ (scales * basis)).reshape(shape[1], -1) for layer in transposes)
+        return np.vstack([partner_scales * part for part in parts])
 
-    basis = rng.standard_normal((n_values, n_directions + 4), np.float32)
-    for _ in range(POWER_ITERATIONS):
-        parts = zip(layers, project(basis), strict=True)
+    def times(stacked: Floats) -> Floats:
+        parts = zip(layers, np.split(stacked, len(layers)), strict=True)
         image = sum(layer @ (partner_scales * part) for layer, part in parts)
-        basis = np.linalg.qr(scales * np.reshape(image, (n_values, -1)))[0]
-    projected = np.vstack(project(basis), dtype=float)
-    variances, rotation = np.linalg.eigh(projected.T @ projected)
-    leading = (basis @ rotation * np.sqrt(np.abs(variances)))[:, -n_directions:]
+        return scales * np.reshape(image, (n_values, -1))
+
+    start = rng.standard_normal((n_values, n_directions + 4), np.float32)
+    vectors, strengths = randomised_svd(times, transposed_times, start)
+    leading = (vectors * strengths)[:, -n_directions:]
     return leading * np.sqrt(len(codes) / degrees)[:, None]
 
 
@@ -111,8 +109,10 @@ def k_means(points: Floats, n_clusters: int, rng: np.random.Generator, spread: i
             table[rows][nearest], remaining[nearest] = 1 / spread, np.inf
 
     for _ in range(K_MEANS_ITERATIONS):
-        labels = np.hstack(in_batches(lambda rows: distances(rows).argmin(axis=1), *table.shape))
-        centres = _means(labels, n_clusters, points, shrinkage=1e-9).astype(np.float32)
+        assignments = np.hstack(
+            in_batches(lambda rows: distances(rows).argmin(axis=1), *table.shape)
+        )
+        centres = _means(assignments, n_clusters, points, shrinkage=1e-9).astype(np.float32)
     in_batches(fill, *table.shape)
     return table
 

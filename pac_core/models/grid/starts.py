@@ -6,7 +6,7 @@ import numpy as np
 
 from pac_core.core.arrays import Floats
 from pac_core.core.observations import Observations
-from pac_core.models.grid.labels import paid_labels, weigher
+from pac_core.models.grid.labels import posterior_labels, weigher
 from pac_core.models.grid.model import Grid, cell_counts
 from pac_core.models.grid.profiles import k_means, profiles
 from pac_core.runtime.threads import single_threaded
@@ -79,4 +79,4 @@ def informed_start(
     )
     data.arrange()
     costs = weigher(beta * loss.T)(cell_counts(data, tables))
-    return Grid(tables, paid_labels(costs, 1 / len(costs))[0])
+    return Grid(tables, posterior_labels(costs, 1 / len(costs))[0])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.observations import Block, Observations
 from pac_core.models.grid.merging import cluster_price
 from pac_core.runtime.threads import in_batches, in_threads
@@ -121,7 +121,7 @@ def mean_row_penalties(masses: Floats) -> Floats:
         return np.log(masses.sum() / masses)[None]
 
 
-def table_price(masses: Floats, entropy: float, n_values: int, complete: bool) -> float:
+def table_price(masses: Numbers, entropy: float, n_values: int, complete: bool) -> float:
     """n I(X; C) from positive column sums; in the complete model, plus the clusters' price."""
     information = -entropy - float(masses @ np.log(masses / n_values))
     return information + complete * (len(masses) - 1) * cluster_price(n_values)

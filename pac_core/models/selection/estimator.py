@@ -1,6 +1,7 @@
 """Ranking features by the bound on how well each one alone predicts the target (section 5.1)."""
 
 import math
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,16 +10,20 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from pac_core.base.supervised import Certified
+from pac_core.base.certified import Certified
+from pac_core.base.description import Description
 from pac_core.bounds.certificate import Certificate
 from pac_core.bounds.inversion import confidence_cost
 from pac_core.core import holdout, inputs
 from pac_core.core.targets import ClassTarget, NumericTarget, Target, as_numbers, is_quantity
 from pac_core.models.selection.single_feature import FeatureRule, RuleFinder
 from pac_core.runtime.progress import tracked
+from pac_core.runtime.threads import in_threads, using_threads
 
 
-def rank_features(X: Any, y: Any, *, delta: float = 0.05, loss: Any = None) -> pd.DataFrame:
+def rank_features(
+    X: Any, y: Any, *, delta: float = 0.05, loss: Any = None, n_jobs: int | None = None
+) -> pd.DataFrame:
     """The features of X, best first, by a bound on the loss of predicting y from each alone.
 
     All the bounds hold together with probability 1 - delta. Each is for the randomised rule that
@@ -44,7 +49,7 @@ def rank_features(X: Any, y: Any, *, delta: float = 0.05, loss: Any = None) -> p
     >>> rank_features(X, y).index.tolist()
     ['copy', 'row']
     """
-    return BoundFeatureSelector(delta=delta, loss=loss).fit(X, y).ranking_
+    return BoundFeatureSelector(delta=delta, loss=loss, n_jobs=n_jobs).fit(X, y).ranking_
 
 
 class BoundFeatureSelector(SelectorMixin, Certified):
@@ -65,8 +70,18 @@ class BoundFeatureSelector(SelectorMixin, Certified):
         Each feature's bound, in the order of X. `certificate` explains the best one.
     """
 
-    def __init__(self, k: int | None = None, *, delta: float = 0.05, loss: Any = None) -> None:
-        self._store(locals())
+    def __init__(
+        self,
+        k: int | None = None,
+        *,
+        delta: float = 0.05,
+        loss: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.k = k
+        self.delta = delta
+        self.loss = loss
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
         self._forget()
@@ -75,7 +90,9 @@ class BoundFeatureSelector(SelectorMixin, Certified):
         target, y = _target_for(inputs.as_targets(y, len(table)), self.loss)
         finder = RuleFinder(target, y, table.shape[1], seed=0)
         share = holdout.independent_share_of(table, y)
-        rules = [finder.best(table[name]).worth(share) for name in tracked(list(table), "Ranking")]
+        columns = tracked([column for _, column in table.items()], "Ranking")
+        with using_threads(self.n_jobs):
+            rules = [rule.worth(share) for rule in in_threads(finder.best, columns)]
         constant = finder.constant().worth(share)
         floor = constant.certificate(self.delta)
         certificates = [_better(rule, floor) for rule in rules]
@@ -107,6 +124,9 @@ class BoundFeatureSelector(SelectorMixin, Certified):
     def certificate(self, delta: float | None = None, gibbs: bool = False) -> Certificate:
         """The guarantee for the best feature's rule, by default at the selector's own `delta`."""
         return super().certificate(self.delta if delta is None else delta, gibbs)
+
+    def describe(self, delta: float = 0.05) -> Description:
+        return replace(super().describe(delta), structure="ranking")
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)

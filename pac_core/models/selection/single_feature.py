@@ -14,10 +14,10 @@ from pac_core.bounds.general import pac_bayes_radius
 from pac_core.bounds.inversion import kl_upper
 from pac_core.bounds.tree import cuts_cost
 from pac_core.core import columns
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, totals
 from pac_core.core.observations import Observations
 from pac_core.core.targets import NumericTarget, Target
-from pac_core.core.vocabulary import learn_ids
+from pac_core.core.vocabulary import Vocabulary
 from pac_core.models.grid.grids import evidence_from
 from pac_core.models.selection.direct import direct_rules
 from pac_core.models.selection.indices import mutual_information
@@ -88,7 +88,7 @@ class RuleFinder:
         places = np.arange(len(y))[self.rows], self.outcomes
         self.observed = csr_array((self.weights, places), (len(y), len(self.loss)))
         self.landmarks = np.random.default_rng(seed).permutation(len(y))[:N_LANDMARKS]
-        groups = np.arange(len(self.loss))
+        groups: Integers = np.arange(len(self.loss))
         if isinstance(target, NumericTarget):
             groups = even_groups(self.observed.sum(axis=0), N_GROUPS)
         self.group_starts = np.unique(groups, return_index=True)[1]
@@ -105,7 +105,7 @@ class RuleFinder:
             bins = min(informative, *others, key=self._promise)
             bins = bins if len(bins.counts) > 1 else informative
         else:
-            codes, values = learn_ids(column)
+            codes, values = Vocabulary.learn(column)
             bins = informative = Bins("categories", self._counts(codes, len(values)), 0.0)
         information = mutual_information(bins.counts) if bins.counts.any() else 0.0
         # The last term puts an id, which neither saves nor loses, behind a feature that may help.
@@ -174,14 +174,14 @@ class RuleFinder:
                 f"A feature with {n:,} values and {k} labels has over {MAX_COUNTS:,} pairs."
             )
         places = codes[self.rows] * k + self.outcomes
-        return np.bincount(places, self.weights, n * k).reshape(n, k)
+        return totals(places, self.weights, n * k).reshape(n, k)
 
     def _scan(self, counts: Floats, extra_cost: float) -> tuple[Floats, float]:
         """The (truth, prediction) counts and the cost of the rule with the lowest bound."""
         repeats: Floats = np.ones(len(counts))
         if len(counts) > MANY_VALUES:
             distinct = pd.DataFrame(counts).value_counts(sort=False)
-            counts, repeats = distinct.index.to_frame().to_numpy(), distinct.to_numpy(float)
+            counts, repeats = np.array(distinct.index.to_frame(), float), np.array(distinct, float)
         size = max(1, round(repeats @ counts.sum(axis=1)))
         extra_cost += sum(self.costs.values())
 

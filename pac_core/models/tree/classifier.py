@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from pac_core.base.mixins import Classifier
+from pac_core.base.description import Description
+from pac_core.base.mixins import ClassMixin
+from pac_core.base.supervised import Scoring, Supervised, Use
 from pac_core.bounds.costs import type_cost
-from pac_core.bounds.evidence import Evidence, GibbsEvidence
+from pac_core.bounds.evidence import GibbsEvidence
 from pac_core.bounds.tree import open_leaf_cost, partition_cost
 from pac_core.core import columns, inputs
 from pac_core.core.arrays import Floats, Integers
@@ -24,15 +27,15 @@ from pac_core.core.model_selection import (
 )
 from pac_core.core.observations import Observations
 from pac_core.core.sample import Sample
-from pac_core.core.vocabulary import UNKNOWN, extend_ids, flag_unknown
-from pac_core.models.grid.grids import cell_chances, evidence_from
+from pac_core.core.vocabulary import Vocabulary
+from pac_core.models.grid.grids import cell_probabilities, evidence_from
 from pac_core.models.tree import leaves
 from pac_core.models.tree.binning import reading
 from pac_core.models.tree.bins import Binning, Intervals
 from pac_core.models.tree.fitting import TreeFit, TreeSolver
-from pac_core.models.tree.guide import guiding_chances
+from pac_core.models.tree.guide import guiding_probabilities
 from pac_core.models.tree.model import Node, Shape
-from pac_core.models.tree.nodes import TreeModel
+from pac_core.models.tree.nodes import TreeMixin
 
 MAX_COLUMNS = 2000
 MAX_CLASSES = 100
@@ -40,7 +43,7 @@ MAX_CLASSES = 100
 USUAL_BETA = 2.0
 
 
-class ClusterTreeClassifier(TreeModel, Classifier):
+class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
     """Predict a class by clustering columns, then tuples of clusters, up a tree: model (5.6).
 
     Every table is hard, so the certificate covers exactly what `predict` returns. It pays for the
@@ -87,7 +90,6 @@ class ClusterTreeClassifier(TreeModel, Classifier):
 
     binnings_: list[Binning | Intervals]
     predictor = "mode"
-    _blank_is_a_value = True
 
     def __init__(
         self,
@@ -104,16 +106,27 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         tol: float = 1e-3,
         random_state: Any = 0,
     ) -> None:
-        self._store(locals())
+        self.n_clusters = n_clusters
+        self.shape = shape
+        self.beta = beta
+        self.loss = loss
+        self.certify = certify
+        self.holdout_fraction = holdout_fraction
+        self.guide = guide
+        self.n_rounds = n_rounds
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
 
-    def _fit(self, sample: Sample) -> Evidence:
+    def describe(self, delta: float = 0.05) -> Description:
+        return super().describe(delta).with_facts(beta=self.beta_)
+
+    def _fit(self, sample: Sample, data: Observations) -> Scoring:
         inputs.check_count("n_rounds", self.n_rounds)
         most, shape = self._checked_options(len(sample.y), MAX_COLUMNS)
-        rows, y, seed = sample.table.iloc[sample.split.fitting], sample.fitting_y, sample.seed
-        self.target_ = self._make_target(y, self._scores(sample))
+        rows, outcomes, seed = sample.table.iloc[sample.split.fitting], data.outcomes, sample.seed
         if (k := len(self.classes_)) > MAX_CLASSES:
             raise ValueError(f"y has {k:,} classes; a tree's limit is {MAX_CLASSES}.")
-        outcomes = self.target_.outcomes(y)
         parts = [column for _, column in rows.items()]
         kinds = [reading(column, outcomes.astype(int)) for column in parts]
         codes, ids = zip(*map(leaves.encoded, parts, kinds), strict=True)
@@ -136,16 +149,15 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         self.beta_, self.n_iter_ = fit.beta, len(fit.history)
         self.tree_, self.binnings_, self.ids_ = leaves.with_intervals(fit.tree, kinds, ids)
         cells, n_cells = fit.tree.cells(data.codes), len(fit.tree.table)
-        self.cell_counts_ = contingency(data.outcomes, cells, data.n_outcomes, n_cells)
-        if not sample.split.held:
-            return self._evidence(fit.tree, data, ordered, seed)
+        self.cell_counts_ = contingency(data.classes, cells, data.n_outcomes, n_cells)
         sizes = [0] * len(kinds)
         for axis in set(range(len(kinds))) - set(ordered):
-            self.ids_[axis] = extend_ids(self.ids_[axis], sample.ids[axis])
+            self.ids_[axis] = Vocabulary(self.ids_[axis]).extended(sample.ids[axis])
             sizes[axis] = len(self.ids_[axis])
         self.tree_ = leaves.with_more_values(self.tree_, sizes)
-        return self._score_held_out(
-            sample.split.held, sample.y, lambda held: [self._look_up(sample.table.iloc[held])]
+        return Scoring(
+            lambda held: [self._encode(sample.table.iloc[held], warn=False)],
+            lambda: self._evidence(fit.tree, data, ordered, seed),
         )
 
     def _solver(
@@ -157,7 +169,7 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         seed: int,
     ) -> Solver[TreeFit]:
         pools = [
-            leaves.binned(column, n, data.outcomes) if axis in ordered else leaves.pooled(column, n)
+            leaves.binned(column, n, data.classes) if axis in ordered else leaves.pooled(column, n)
             for axis, (column, n) in enumerate(zip(data.codes.T, data.shape, strict=True))
         ]
         codes = np.stack(
@@ -168,12 +180,14 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         settings = replace(base_settings(self, data, self.target_.loss), beta=USUAL_BETA)
         cut_prices = {axis: leaves.cut_price(values) for axis, values in ordered.items()}
         solver = TreeSolver(names, settings, most, shape, self.n_rounds, seed, cut_prices)
-        chances = guiding_chances(coded, solver) if self.guide else None
+        probabilities = guiding_probabilities(coded, solver) if self.guide else None
 
         def solve(beta: float, start: TreeFit | int) -> TreeFit:
             # A draft from other rows numbers the values differently.
             draft = next((fit.draft for fit in fits if fit is start), None)
-            fit = replace(solver, settings=replace(settings, beta=beta)).fit(coded, chances, draft)
+            fit = replace(solver, settings=replace(settings, beta=beta)).fit(
+                coded, probabilities, draft
+            )
             fits.append(replace(fit, tree=leaves.unpooled(fit.tree, pools, data.codes)))
             return fits[-1]
 
@@ -212,39 +226,30 @@ class ClusterTreeClassifier(TreeModel, Classifier):
         self, tree: Node, data: Observations, rows: Integers | slice = slice(None)
     ) -> Floats:
         k, labels = data.n_outcomes, tree.table[tree.cells(data.codes[rows])]
-        return contingency(data.outcomes[rows], labels, k, k)
+        return contingency(data.classes[rows], labels, k, k)
 
-    def _look_up(self, table: pd.DataFrame) -> Integers:
-        parts = {}
-        for axis, (_, column) in enumerate(table.items()):
-            if self.binnings_[axis] != Binning():
-                is_read = axis in self.tree_.columns  # Otherwise it may hold anything.
-                column = pd.Series(
-                    self.binnings_[axis](column) if is_read else np.zeros(len(table))
-                )
-            parts[axis] = column.reset_index(drop=True)
-        return super()._look_up(pd.DataFrame(parts))
-
-    def _codes(self, X: Any, flag: bool = True) -> Integers:
-        """Only a category that the tree reads is flagged; a new number is nothing unusual."""
+    def _codes(self, X: Any, warn: bool = True) -> Integers:
         check_is_fitted(self)
-        table = inputs.checked_table(self, X, fitting=False)
-        codes = self._look_up(table)
+        return self._encode(self._table(X, fitting=False), warn)
+
+    def _encode(self, table: pd.DataFrame, warn: bool) -> Integers:
+        """A column that the tree does not read may hold anything, and no number is unknown."""
+        codes = np.zeros(table.shape, np.int32)
         for axis in self.tree_.columns:
-            if flag and self.binnings_[axis] == Binning():
-                name = self.columns_[axis]
-                flag_unknown(self.ids_[axis], table.iloc[:, axis], codes[:, axis], name)
+            column, binning = table.iloc[:, axis], self.binnings_[axis]
+            is_category = binning == Binning()
+            codes[:, axis] = Vocabulary(self.ids_[axis]).encode(
+                column if is_category else binning(column),
+                warn and is_category,
+                self.columns_[axis],
+            )
         return codes
 
-    def _has_unknown(self, codes: Integers) -> np.ndarray:
-        read = [axis for axis in self.tree_.columns if self.binnings_[axis] == Binning()]
-        return (codes[:, read] == UNKNOWN).any(axis=1)
-
-    def _distribution(self, codes: Integers) -> Floats:
-        return np.eye(len(self.classes_))[self.tree_.table[self.tree_.cells(codes)]]
-
-    def _chances(self, codes: Integers) -> Floats:
-        return cell_chances(self.cell_counts_).T[self.tree_.cells(codes)]
+    def _distribution(self, codes: Integers, use: Use) -> Floats:
+        cells = self.tree_.cells(codes)
+        if use == "estimate":
+            return cell_probabilities(self.cell_counts_).T[cells]
+        return np.eye(len(self.classes_))[self.tree_.table[cells]]
 
     def _values(self, column: int) -> pd.Index:
         binning, ids = self.binnings_[column], self.ids_[column]
@@ -252,3 +257,8 @@ class ClusterTreeClassifier(TreeModel, Classifier):
 
     def _root_columns(self) -> dict[str, np.ndarray]:
         return {"class": self.classes_[self.tree_.table]}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

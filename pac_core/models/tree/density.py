@@ -18,14 +18,14 @@ from pac_core.core.model_selection import warn_if_unfinished
 from pac_core.core.settings import Settings
 from pac_core.models.tree.fitting import fit_density
 from pac_core.models.tree.model import leaves
-from pac_core.models.tree.nodes import TreeModel
-from pac_core.models.tree.pseudocounts import smoothed
+from pac_core.models.tree.nodes import TreeMixin
+from pac_core.models.tree.pseudocounts import with_pseudocounts
 
 MAX_COLUMNS = 300
 MAX_VALUES = 10_000
 
 
-class ClusterTreeDensity(TreeModel, Density):
+class ClusterTreeDensity(TreeMixin, Density):
     """Estimate a joint distribution by clustering columns, then tuples of clusters, up a tree.
 
     This is Figure 5.1.b. The root draws a cell of its children's clusters, and each node draws
@@ -56,6 +56,8 @@ class ClusterTreeDensity(TreeModel, Density):
     -0.69
     """
 
+    estimates_: list[Floats]
+
     def __init__(
         self,
         n_clusters: int = 16,
@@ -68,7 +70,14 @@ class ClusterTreeDensity(TreeModel, Density):
         tol: float = 1e-4,
         random_state: Any = 0,
     ) -> None:
-        self._store(locals())
+        self.n_clusters = n_clusters
+        self.shape = shape
+        self.beta = beta
+        self.certify = certify
+        self.holdout_fraction = holdout_fraction
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Fit to a table with a row for each event, as in `fit_events`; `y` is ignored."""
@@ -101,7 +110,7 @@ class ClusterTreeDensity(TreeModel, Density):
         fit = fit_density(events, settings, most, shape)
         warn_if_unfinished(fit.converged)
         self.tree_, self.n_iter_ = fit.tree, len(fit.history)
-        self.estimates_ = [smoothed(node.counts) for node in self.tree_.walk()]
+        self.estimates_ = [with_pseudocounts(node.counts) for node in self.tree_.walk()]
 
         nodes = self._named_nodes(self.tree_)
         prices = {id(node): partition_cost(node.table) for node in nodes.values()}

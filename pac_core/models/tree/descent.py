@@ -36,7 +36,7 @@ class Descent(Trace):
     root: Branch
 
 
-def descend(
+def descend_tree(
     problem: Problem, root: Branch, top: Message, settings: Settings, reshapes: bool
 ) -> Descent:
     """Sweep from the root down until the objective stalls. `reshapes` lets subtrees move."""
@@ -110,7 +110,8 @@ def reclustered(
         len(child.inputs),
     )
     costs = tally(keys, message.costs, n * rest).reshape(n, rest, -1)
-    counts, prior, extra = np.zeros((n, 0, 0)), thrift * _prior(old), 0.0
+    counts: Floats = np.zeros((n, 0, 0))
+    prior, extra = thrift * _prior(old), 0.0
     if message.predicts:
         counts = problem.count(keys, n * rest).reshape(n, rest, -1)
     elif problem.is_density:

@@ -10,7 +10,7 @@ from pac_core.core.arrays import Floats
 from pac_core.core.events import Events
 from pac_core.core.observations import Observations, split_positions
 from pac_core.core.settings import Settings
-from pac_core.models.tree.descent import Descent, Trace, descend
+from pac_core.models.tree.descent import Descent, Trace, descend_tree
 from pac_core.models.tree.kernels import tally
 from pac_core.models.tree.messages import Message, Problem
 from pac_core.models.tree.model import Node, Shape
@@ -20,10 +20,10 @@ from pac_core.runtime.progress import tracked
 # In the last descent the costliest mistake weighs as much as this many nats of log loss.
 MISTAKE_NATS = 2.0
 
-# A row with chances in place of an outcome becomes a weighted row for each of its likeliest.
+# A row with probabilities in place of an outcome becomes a weighted row for each of its likeliest.
 # They weigh more than an observed row, as they have less noise to overfit.
 MOST_OUTCOMES = 3
-LEAST_CHANCE = 0.009  # Below one in 100 classes, so that no row is lost; less for a rare one.
+LEAST_PROBABILITY = 0.009  # Below one in 100 classes, so that no row is lost; less for a rare one.
 GUIDED_WEIGHT = 1.5
 
 # A larger sample has its rounds of search on this many rows, and then grows on all of them.
@@ -56,42 +56,49 @@ class TreeSolver:
     cut_prices: Mapping[int, float]
 
     def fit(
-        self, data: Observations, chances: Floats | None = None, start: Node | None = None
+        self, data: Observations, probabilities: Floats | None = None, start: Node | None = None
     ) -> TreeFit:
         """Fit under the log loss, since `settings.loss` has plateaus, and then under both.
 
         The log loss stays, so that a distinction which changes no label can still serve the
         probabilities, as with a rare class.
 
-        The root's table gives each cell's label. `chances[row]` stands in for the row's outcome.
+        The root's table gives each cell's label. `probabilities[row]` stands in for its outcome.
         """
-        settings, problem, n_rounds = self.settings, self._problem(data, chances), self.n_rounds
+        settings, problem, n_rounds = (
+            self.settings,
+            self._problem(data, probabilities),
+            self.n_rounds,
+        )
         if self.shape is not None:
             draft = _fit_shape(problem, self.shape, settings)
         else:
             if len(data) > SEARCH_ROWS:
                 rows = split_positions(len(data), SEARCH_ROWS / len(data), self.seed)[1]
-                part = self._problem(data.take(rows), None if chances is None else chances[rows])
+                part = self._problem(
+                    data.take(rows), None if probabilities is None else probabilities[rows]
+                )
                 start, n_rounds = part.stored(self._search(part, start, n_rounds).root), 0
             draft = self._search(problem, start, n_rounds)
 
         loss = MISTAKE_NATS * settings.loss / (settings.loss.max() or 1)
-        top = Message(problem.stakes[:, None] * loss[problem.labels], predicts=True)
+        top = Message(problem.stakes[:, None] * loss[problem.classes], predicts=True)
         labels = tally(draft.root.inputs, top.costs, len(draft.root.table)).argmin(axis=1)
         labelled = problem.with_table(draft.root, labels, len(loss))
-        final = descend(problem, labelled, top, settings, reshapes=False)
+        final = descend_tree(problem, labelled, top, settings, reshapes=False)
         observed = self._problem(data, None)  # For the counts of real rows.
         tree = observed.stored(observed.planted(problem.stored(final.root)))
         converged = draft.converged and final.converged
         return TreeFit(draft.history, converged, tree, problem.stored(draft.root), settings.beta)
 
-    def _problem(self, data: Observations, chances: Floats | None) -> Problem:
-        codes, outcomes, weights = data.codes, data.outcomes.astype(np.intp), np.ones(len(data))
-        if chances is not None:
-            likeliest = np.argsort(np.argsort(-chances, axis=1), axis=1) < MOST_OUTCOMES
-            least = LEAST_CHANCE * np.minimum(1, data.n_outcomes * chances.mean(axis=0))
-            rows, outcomes = np.nonzero(likeliest & (chances > least))
-            codes, weights = codes[rows], GUIDED_WEIGHT * chances[rows, outcomes]
+    def _problem(self, data: Observations, probabilities: Floats | None) -> Problem:
+        codes, outcomes = data.codes, data.outcomes.astype(np.intp)
+        weights: Floats = np.ones(len(data))
+        if probabilities is not None:
+            likeliest = np.argsort(np.argsort(-probabilities, axis=1), axis=1) < MOST_OUTCOMES
+            least = LEAST_PROBABILITY * np.minimum(1, data.n_outcomes * probabilities.mean(axis=0))
+            rows, outcomes = np.nonzero(likeliest & (probabilities > least))
+            codes, weights = codes[rows], GUIDED_WEIGHT * probabilities[rows, outcomes]
             outcomes = np.ascontiguousarray(outcomes)  # The kernels have one signature.
         beta = self.settings.beta
         return Problem(
@@ -117,7 +124,7 @@ def fit_density(
     names = [np.zeros(n) for n in events.shape]
     problem = Problem(events.codes, events.counts, names, None, 1, settings.beta, max_clusters)
     if shape is None:
-        fit = descend(problem, Builder(problem).paired(), problem.top, settings, reshapes=True)
+        fit = descend_tree(problem, Builder(problem).paired(), problem.top, settings, reshapes=True)
     else:
         fit = _fit_shape(problem, shape, settings)
     tree = problem.stored(fit.root)
@@ -127,7 +134,7 @@ def fit_density(
 def _fit_shape(problem: Problem, shape: tuple[Shape, ...], settings: Settings) -> Descent:
     builder = Builder(problem)
     fits = (
-        descend(problem, builder.shaped(shape, *start), problem.top, settings, reshapes=False)
+        descend_tree(problem, builder.shaped(shape, *start), problem.top, settings, reshapes=False)
         for start in tracked(STARTS, "Fitting")
     )
     return min(fits, key=attrgetter("objective"))

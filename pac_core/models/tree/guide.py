@@ -19,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.grouping import contingency
 from pac_core.core.observations import Observations
-from pac_core.models.grid.grids import cell_chances
+from pac_core.models.grid.grids import cell_probabilities
 from pac_core.models.tree.fitting import TreeSolver
 from pac_core.models.tree.model import mid_ranks
 
@@ -37,7 +37,7 @@ N_KNOTS = 4
 DECISIVE = 6.0
 
 
-def guiding_chances(data: Observations, solver: TreeSolver) -> Floats | None:
+def guiding_probabilities(data: Observations, solver: TreeSolver) -> Floats | None:
     """The class probabilities of the guide that wins a cross-validation; None if a tree wins."""
     if len(data) < FEWEST_ROWS:
         return None
@@ -45,8 +45,8 @@ def guiding_chances(data: Observations, solver: TreeSolver) -> Floats | None:
     def tree(fitting: Observations, asked: Observations) -> Floats:
         root = replace(solver, n_rounds=0).fit(fitting).draft
         cells = root.cells(fitting.codes)
-        counts = contingency(fitting.outcomes, cells, data.n_outcomes, len(root.table))
-        return cell_chances(counts).T[root.cells(asked.codes)]
+        counts = contingency(fitting.classes, cells, data.n_outcomes, len(root.table))
+        return cell_probabilities(counts).T[root.cells(asked.codes)]
 
     rows = np.random.default_rng(solver.seed).permutation(len(data))
     if len(rows) > MOST_ROWS:  # The commonest classes give way, so that a rare one stays in view.
@@ -60,9 +60,9 @@ def guiding_chances(data: Observations, solver: TreeSolver) -> Floats | None:
     errors = np.empty((len(models), 0))
     for fold in range(N_FOLDS):
         fitting, asked = data.take(rows[folds != fold]), data.take(rows[folds == fold])
-        # Squared errors of the chances tell models apart more surely than counts of mistakes.
+        # Squared errors of the probabilities tell models apart more surely than counts of mistakes.
         misses = [
-            model(fitting, asked) - np.eye(data.n_outcomes)[asked.outcomes] for model in models
+            model(fitting, asked) - np.eye(data.n_outcomes)[asked.classes] for model in models
         ]
         errors = np.hstack([errors, np.square(misses).sum(axis=2)])
         winner = errors.sum(axis=1).argmin()
@@ -77,9 +77,9 @@ def _constant(fitting: Observations, asked: Observations) -> Floats:
 
 
 def _additive(fitting: Observations, asked: Observations, ordered: frozenset[int]) -> Floats:
-    chances, classes = _constant(fitting, asked), np.unique(fitting.outcomes)
+    probabilities, classes = _constant(fitting, asked), np.unique(fitting.classes)
     if len(classes) == 1:
-        return chances
+        return probabilities
     bases = [
         _hats(np.bincount(codes, minlength=n)) if column in ordered else sparse.eye_array(n).tocsr()
         for column, (codes, n) in enumerate(zip(fitting.codes.T, fitting.shape, strict=True))
@@ -92,8 +92,8 @@ def _additive(fitting: Observations, asked: Observations, ordered: frozenset[int
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model = LogisticRegression(C=REGULARISATION)
         model.fit(features(fitting), fitting.outcomes)
-    chances[:, classes] = model.predict_proba(features(asked))
-    return chances
+    probabilities[:, classes] = model.predict_proba(features(asked))
+    return probabilities
 
 
 def _hats(masses: Integers) -> sparse.csr_array:

@@ -7,14 +7,15 @@ the blank. The solver sees them in a few bins. The fitted model keeps only the c
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from pac_core.bounds.tree import interval_leaf_cost
 from pac_core.core import columns
-from pac_core.core.arrays import Floats, Integers
-from pac_core.core.vocabulary import learn_ids
+from pac_core.core.arrays import Floats, Integers, Numbers, totals
+from pac_core.core.vocabulary import Vocabulary
 from pac_core.models.tree.binning import bins_of, candidate_cuts
 from pac_core.models.tree.bins import Binning, Intervals
 from pac_core.models.tree.model import Node
@@ -35,7 +36,7 @@ class Pools:
 def encoded(column: pd.Series, kind: columns.Kind) -> tuple[Integers, pd.Index]:
     """The column's codes, and the values that they stand for. Ordered ones end with NaN."""
     if kind not in columns.ORDERED:
-        return learn_ids(column)
+        return Vocabulary.learn(column)
     numbers = np.append(columns.as_numbers(column, kind), np.nan)
     values, codes = np.unique(numbers, return_inverse=True)
     return codes[:-1].astype(np.int32), pd.Index(values)
@@ -63,7 +64,7 @@ def pooled(codes: Integers, n_values: int) -> Pools:
     ascending = counts[order[::-1]]
     as_rare = np.cumsum(ascending)[np.searchsorted(ascending, counts, side="right") - 1]
     waits = 2 * len(codes) / np.maximum(as_rare, 1)
-    return Pools(pools, np.bincount(pools, np.log(waits * (waits + 1))))
+    return Pools(pools, totals(pools, np.log(waits * (waits + 1))))
 
 
 def unpooled(node: Node, pools: list[Pools], codes: Integers) -> Node:
@@ -124,7 +125,8 @@ def with_more_values(node: Node, sizes: Sequence[int]) -> Node:
             node, children=tuple(with_more_values(part, sizes) for part in node.children)
         )
     more = (0, max(0, sizes[node.column] + 1 - len(node.table)))
-    return replace(node, table=np.pad(node.table, more, "edge"), counts=np.pad(node.counts, more))
+    counts = cast(Numbers, np.pad(node.counts, more))
+    return replace(node, table=np.pad(node.table, more, "edge"), counts=counts)
 
 
 def bin_edges(binning: Binning | Intervals, bins: pd.Index) -> pd.Index:

@@ -96,7 +96,7 @@ class Problem:
         return self.beta * self.weights
 
     @cached_property
-    def labels(self) -> Integers:
+    def classes(self) -> Integers:
         return np.zeros(len(self.codes), np.intp) if self.outcomes is None else self.outcomes
 
     @property
@@ -154,7 +154,7 @@ class Problem:
 
     def count(self, keys: Integers, n_keys: int) -> Floats:
         """The stakes on each (key, outcome)."""
-        return kernels.count(keys, self.labels, self.stakes, int(n_keys), int(self.n_outcomes))
+        return kernels.count(keys, self.classes, self.stakes, int(n_keys), int(self.n_outcomes))
 
     def down(self, branch: Branch, position: int, message: Message) -> Message:
         """The message to one child, with every other table and estimate held as it is.
@@ -177,7 +177,7 @@ class Problem:
         )
         return Message(
             kernels.pass_down(
-                message.costs, branch.table, firsts, steps, own, self.labels, self.stakes
+                message.costs, branch.table, firsts, steps, own, self.classes, self.stakes
             )
         )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats, Integers, Numbers
 
 # A column's position, or a tuple of shapes.
 Shape = int | tuple["Shape", ...]
@@ -23,7 +23,7 @@ class Node:
     column: int | None
     children: tuple["Node", ...]
     table: Integers
-    counts: Floats
+    counts: Numbers
 
     @property
     def n_clusters(self) -> int:
@@ -73,11 +73,11 @@ def cell_numbers(clusters: Sequence[Integers], sizes: Sequence[int], n_rows: int
     return cells
 
 
-def mid_ranks(masses: Floats | Integers) -> Floats:
+def mid_ranks(masses: Numbers) -> Floats:
     """The share of the mass that lies below the middle of each ordered bin."""
     return (masses.cumsum() - masses / 2) / (masses.sum() or 1)
 
 
-def even_groups(masses: Floats | Integers, n_groups: int) -> Integers:
+def even_groups(masses: Numbers, n_groups: int) -> Integers:
     """Ordered bins in runs of about equal mass. A heavy bin can leave a number unused."""
     return np.minimum(mid_ranks(masses) * n_groups, n_groups - 1).astype(int)

@@ -1,7 +1,8 @@
 """What both tree estimators share: shapes under the user's names, and looking inside a tree."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ import pandas as pd
 from scipy.special import entr
 from sklearn.utils.validation import check_is_fitted
 
-from pac_core.base.supervised import Certified
+from pac_core.base.certified import CertifiedHost
+from pac_core.base.description import Description
 from pac_core.bounds.tree import shape_cost
 from pac_core.core import inputs
 from pac_core.models.tree.descent import MAX_CELLS, MAX_DEPTH
@@ -23,11 +25,12 @@ ROOT = "root"
 UNSEEN = "(unseen)"
 
 
-class TreeModel(Certified, ABC):
+class TreeMixin(CertifiedHost):
     """A leaf goes by its column's name, the root by "root", and the others by "D1", "D2", ..."""
 
     tree_: Node
-    columns_: list[Any]
+    n_clusters: int
+    shape: Any
 
     @property
     def shape_(self) -> tuple[Any, ...]:
@@ -83,6 +86,9 @@ class TreeModel(Certified, ABC):
             )
         columns = self._root_columns() if chosen is self.tree_ else {"cluster": chosen.table}
         return pd.DataFrame(columns | {"count": chosen.counts}, index)
+
+    def describe(self, delta: float = 0.05) -> Description:
+        return replace(super().describe(delta).with_facts(tree=self.shape_), structure="tree")
 
     @abstractmethod
     def _values(self, column: int) -> pd.Index:

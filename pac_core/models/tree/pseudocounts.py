@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from pac_core.core.arrays import Floats
+from pac_core.core.arrays import Floats, Numbers
 
 PSEUDOCOUNTS = 2.0 ** np.arange(-6, 5)
 
 
-def smoothed(counts: Floats) -> Floats:
+def with_pseudocounts(counts: Numbers) -> Floats:
     """Frequencies, with the pseudocount that best predicts each observation from the others."""
     flat, extra = counts.ravel(), PSEUDOCOUNTS[:, None]
     others = (flat - 1).clip(0) + extra

@@ -14,7 +14,7 @@ from pac_core.models.tree.descent import (
     MAX_CELLS,
     MAX_DEPTH,
     Descent,
-    descend,
+    descend_tree,
     grouped,
     improved,
     reclustered,
@@ -128,7 +128,7 @@ class Builder:
         if problem.is_density:
             outside = np.delete(np.arange(len(self.leaves)), list(branch.columns))
             closest = np.argsort(-self.witnesses.links(branch, outside), kind="stable")
-            counts = np.zeros((n, N_WITNESSES, problem.max_clusters))
+            counts: Floats = np.zeros((n, N_WITNESSES, problem.max_clusters))
             for slot, column in enumerate(outside[closest[:N_WITNESSES]]):
                 keys = branch.inputs * problem.max_clusters + self.witnesses.clusters[column]
                 counts[:, slot] = problem.count(keys, n * problem.max_clusters).reshape(n, -1)
@@ -200,7 +200,9 @@ class Grower:
     def _grown(self, root: Branch, barred: frozenset[int] = frozenset()) -> Descent:
         """Attach the best newcomer while that pays. The `barred` columns miss the first turn."""
         problem = self.problem
-        best = descend(problem, tidied(problem, root), problem.top, self.settings, reshapes=True)
+        best = descend_tree(
+            problem, tidied(problem, root), problem.top, self.settings, reshapes=True
+        )
         while len(best.root.columns) < MAX_LEAVES:
             taken = best.root.columns | barred
             free = [newcomer for newcomer in self.newcomers if not newcomer.columns & taken]
@@ -215,7 +217,7 @@ class Grower:
             grew = False
             if choice := min(offers, key=lambda offer: offer[0], default=None):
                 root = self._replaced(best.root, *choice[1:])
-                rival = descend(problem, root, problem.top, self.settings, reshapes=True)
+                rival = descend_tree(problem, root, problem.top, self.settings, reshapes=True)
                 if grew := rival.objective < best.objective - CELL_PRICE:
                     best = rival
             if not (grew or barred):

@@ -129,9 +129,9 @@ def test_empty_rows_and_columns_cost_neither_work_nor_accuracy(form, certify, mo
 @pytest.mark.parametrize("beta", ["validation", "bound"])
 def test_a_mostly_empty_density_sums_to_one(beta):
     model = CoClusterDensity(beta=beta).fit(spaced(5))
-    chances = np.exp(model.score_events(np.indices((300, 200)).reshape(2, -1).T))
-    assert chances.min() > 0
-    assert chances.sum() == pytest.approx(1)
+    probabilities = np.exp(model.score_events(np.indices((300, 200)).reshape(2, -1).T))
+    assert probabilities.min() > 0
+    assert probabilities.sum() == pytest.approx(1)
 
 
 def test_empty_values_keep_their_mass_where_new_ones_are_the_rule():

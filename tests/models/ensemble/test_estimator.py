@@ -72,8 +72,10 @@ def test_the_loss_changes_only_the_decision():
     median, mean = (
         CoClusterEnsemble(loss=loss, **QUICK).fit(X, y) for loss in ("absolute", "quadratic")
     )
-    chances = median.predict_distribution(X)
-    assert mean.predict(X) == pytest.approx(chances.to_numpy() @ chances.columns.to_numpy())
+    probabilities = median.predict_distribution(X)
+    assert mean.predict(X) == pytest.approx(
+        probabilities.to_numpy() @ probabilities.columns.to_numpy()
+    )
     assert set(median.predict(X)) <= {1, 2, 4, 5}
     assert (mean.certificate().loss, mean.certificate().maximum) == ("quadratic", 16)
 
@@ -129,8 +131,10 @@ def test_a_new_user_prefers_the_better_item():
 def test_recommendations_are_the_best_unrated_means(model):
     X, _ = checkerboard()
     unrated = sorted(set(range(50)) - set(X.item[X.user == 7]))
-    chances = model.predict_distribution([(7, item) for item in unrated])
-    means = pd.Series(chances.to_numpy() @ chances.columns.to_numpy(), unrated).nlargest(3)
+    probabilities = model.predict_distribution([(7, item) for item in unrated])
+    means = pd.Series(
+        probabilities.to_numpy() @ probabilities.columns.to_numpy(), unrated
+    ).nlargest(3)
     top = model.recommend(7, n=3)
     assert top["item"].tolist() == means.index.tolist()
     assert top.score.to_numpy() == pytest.approx(means.to_numpy(), abs=1e-4)

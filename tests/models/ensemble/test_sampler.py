@@ -12,7 +12,7 @@ from pac_core.models.ensemble import sampler as ensemble_sampler
 from pac_core.models.ensemble.components import arrange_components
 from pac_core.models.ensemble.model import score_limits, user_thresholds, whole_outcomes
 from pac_core.models.ensemble.newcomers import _truncated_shift
-from pac_core.models.ensemble.priors import ClusterPrior, habits
+from pac_core.models.ensemble.priors import ClusterPrior, implicit_features
 from pac_core.models.ensemble.sampler import Axis, Chain, sample_ensemble, truncated_normal
 from pac_core.runtime.progress import tracking
 
@@ -30,7 +30,7 @@ def data(rng):
 
 
 def test_component_draws_follow_the_exact_posterior(rng):
-    """Three users in two clusters: given the labels, the scores are jointly Gaussian."""
+    """Three users in two clusters: given the assignments, the scores are jointly Gaussian."""
     users, items = np.repeat(np.arange(3), [3, 2, 1]), np.array([0, 1, 2, 0, 2, 1])
     item_labels = np.array([0, 1, 1, 0], np.uint8)
     scores = np.array([2.0, -1.0, -0.5, 1.5, -1.5, 1.0], np.float32)
@@ -42,26 +42,26 @@ def test_component_draws_follow_the_exact_posterior(rng):
     axis.deviations = -means
     axis.offset_prior.precision, cell_precision = 2.0, 0.8
 
-    chances, fits = [], []
+    probabilities, fits = [], []
     labellings = np.array(list(product(range(2), repeat=4)))
-    for labels in labellings:
-        cell = 2 * labels[users] + item_labels[items]
+    for assignments in labellings:
+        cell = 2 * assignments[users] + item_labels[items]
         signal = (users == users[:, None]) / 2.0 + (cell == cell[:, None]) / cell_precision
         total = signal + np.diag(1 / weights)
         likelihood = stats.multivariate_normal(means[users], total).pdf(scores)
-        chances.append(likelihood * np.exp(logits[labels, range(4)].sum()))
+        probabilities.append(likelihood * np.exp(logits[assignments, range(4)].sum()))
         fits.append(means[users] + signal @ np.linalg.solve(total, scores - means[users]))
-    chances = np.array(chances) / sum(chances)
+    probabilities = np.array(probabilities) / sum(probabilities)
 
     cells, residuals, drawn, fitted = np.zeros((1, 2, 2), np.float32), scores.copy(), [], []
     for _ in range(15_000):
         axis.draw_components(
             cells, np.array([cell_precision]), item_labels[None], weights, residuals
         )
-        drawn.append(axis.labels[0] @ [8, 4, 2, 1])
+        drawn.append(axis.assignments[0] @ [8, 4, 2, 1])
         fitted.append(scores - residuals)
-    assert np.bincount(drawn, minlength=16) / len(drawn) == pytest.approx(chances, abs=0.02)
-    assert np.mean(fitted, axis=0) == pytest.approx(chances @ fits, abs=0.03)
+    assert np.bincount(drawn, minlength=16) / len(drawn) == pytest.approx(probabilities, abs=0.02)
+    assert np.mean(fitted, axis=0) == pytest.approx(probabilities @ fits, abs=0.03)
 
 
 def test_sharing_a_pass_between_components_changes_no_draw(data, monkeypatch):
@@ -72,7 +72,7 @@ def test_sharing_a_pass_between_components_changes_no_draw(data, monkeypatch):
         return chain.scores
 
     shared = swept()
-    monkeypatch.setattr(ensemble_sampler, "MAX_JOINT_LABELS", 0)
+    monkeypatch.setattr(ensemble_sampler, "MAX_JOINT_CLUSTERS", 0)
     assert shared == pytest.approx(swept(), abs=1e-3)
 
 
@@ -85,7 +85,7 @@ def test_the_running_scores_are_the_sum_of_the_parts(data, sizes):
     expected = [
         users.offsets[u]
         + items.offsets[i]
-        + sum(chain.cells[k, users.labels[k, u], items.labels[k, i]] for k in range(3))
+        + sum(chain.cells[k, users.assignments[k, u], items.assignments[k, i]] for k in range(3))
         for u, i in zip(users.ids, items.ids, strict=True)
     ]
     assert chain.scores == pytest.approx(expected, abs=1e-4)
@@ -120,11 +120,11 @@ def test_rounding_keeps_the_mean(rng):
 def test_who_rated_what_predicts_clusters(rng):
     users = np.repeat(np.arange(200), 15)
     items = 2 * rng.integers(25, size=len(users)) + users % 2
-    prior = ClusterPrior(habits(users, items, (200, 50), rng), 1, 2)
-    labels = np.arange(200, dtype=np.uint8) % 2
+    prior = ClusterPrior(implicit_features(users, items, (200, 50), rng), 1, 2)
+    assignments = np.arange(200, dtype=np.uint8) % 2
     for _ in range(20):
-        prior.update(labels[None], rng)
-    assert roc_auc_score(labels, prior.logits[0, 1] - prior.logits[0, 0]) > 0.99
+        prior.update(assignments[None], rng)
+    assert roc_auc_score(assignments, prior.logits[0, 1] - prior.logits[0, 0]) > 0.99
 
 
 def test_predictions_match_the_formula(data):
@@ -133,7 +133,7 @@ def test_predictions_match_the_formula(data):
     for u, i in [(0, 0), (7, 19), (-1, 3), (4, -1)]:
         parts = users.memberships[u].astype(float), model.cells, items.memberships[i]
         score = np.einsum("skc,skcd,skd", *parts) / 4 + users.offsets[u] + items.offsets[i]
-        spread = (users.noise[u] * items.noise[i] + users.doubts[u] + items.doubts[i]) ** 0.5
+        spread = (users.noise[u] * items.noise[i] + users.variances[u] + items.variances[i]) ** 0.5
         expected = np.diff([0, *stats.norm(score, spread).cdf(model.thresholds[u]), 1])
         assert model.distribution(np.array([[u, i]]))[0] == pytest.approx(expected, abs=1e-6)
         mean = model.mean_ratings(np.array([i]), levels)(np.array([u]))

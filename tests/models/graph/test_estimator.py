@@ -63,7 +63,7 @@ def test_direction_is_kept():
     assert model.predict([("n0", "n39"), ("n39", "n0")]).round().tolist() == [1, 0]
 
 
-def test_a_large_sparse_graph_predicts_true_link_chances():
+def test_a_large_sparse_graph_predicts_true_link_probabilities():
     rng = np.random.default_rng(0)
     sources = rng.integers(2000, size=40_000)
     model = GraphClustering().fit(

@@ -166,9 +166,9 @@ def test_predictions_keep_row_order_and_equal_the_factorisation():
 
 
 def test_distributions_are_calibrated(model):
-    chances = model.predict_distribution(X)
-    assert chances.sum(axis=1).to_numpy() == pytest.approx(1)
-    assert chances.mean().to_numpy() == pytest.approx(
+    probabilities = model.predict_distribution(X)
+    assert probabilities.sum(axis=1).to_numpy() == pytest.approx(1)
+    assert probabilities.mean().to_numpy() == pytest.approx(
         Y.value_counts(normalize=True).sort_index(), abs=0.015
     )
 

@@ -105,12 +105,12 @@ def test_the_bound_covers_the_exact_risk(certify):
 
 def test_the_bound_covers_values_that_training_never_saw():
     rng = np.random.default_rng(0)
-    chances = np.r_[np.full(4, 0.15), np.full(2000, 0.4 / 2000)]
+    probabilities = np.r_[np.full(4, 0.15), np.full(2000, 0.4 / 2000)]
     labels, domain = rng.integers(2, size=2004), np.arange(2004).astype(str)[:, None]
-    drawn = rng.choice(2004, 500, p=chances)
+    drawn = rng.choice(2004, 500, p=probabilities)
     model = quick(beta=50).fit(domain[drawn], labels[drawn])
     with pytest.warns(UnknownIdWarning):
-        risk = chances @ (model.predict(domain) != labels)
+        risk = probabilities @ (model.predict(domain) != labels)
     assert 0.15 < risk < model.certificate().bound < 0.5
 
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import entropy
 
 from pac_core.core.settings import Settings
-from pac_core.models.tree.descent import descend, reassigned, tidied
+from pac_core.models.tree.descent import descend_tree, reassigned, tidied
 from pac_core.models.tree.kernels import agglomerate, dependences, segment
 from pac_core.models.tree.messages import Message, Problem, code_length, dependence
 from pac_core.models.tree.model import Node
@@ -101,7 +101,7 @@ def test_a_densitys_message_touches_its_log_loss_from_above():
 def test_the_objective_never_rises_and_is_the_results_own(seed, is_density):
     problem = generated_problem(seed, is_density)
     start = random_branch(problem, SHAPE, np.random.default_rng(seed), 1)
-    fit = descend(problem, start, problem.top, SETTINGS, reshapes=True)
+    fit = descend_tree(problem, start, problem.top, SETTINGS, reshapes=True)
     history = [problem.value(start, problem.top), *fit.history]
     assert all(later <= earlier for earlier, later in pairwise(history))
     assert history[-1] < history[0] - 50

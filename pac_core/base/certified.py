@@ -1,0 +1,103 @@
+"""What every estimator shares."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from pac_core.base.description import Description, find_axis, shown_names
+from pac_core.bounds.certificate import Certificate
+from pac_core.bounds.drift import Check, check_losses
+from pac_core.core import holdout
+from pac_core.core.arrays import Floats
+from pac_core.io import storage
+
+
+class Certified(BaseEstimator):
+    """A model with a guarantee, which can be described and saved."""
+
+    evidence_: Any
+    columns_: list[Any]
+    ids_: list[pd.Index]
+    n_samples_: float
+
+    def certificate(self, delta: float = 0.05, gibbs: bool = False) -> Certificate:
+        """The guarantee on the expected loss of this model's predictions on new data.
+
+        With `gibbs`, it is for a prediction drawn at random instead. Fix `delta` in advance.
+        """
+        check_is_fitted(self)
+        if self.evidence_ is None:
+            raise ValueError(self._why_uncertified())
+        certificate: Certificate = self.evidence_.certificate(delta, gibbs)
+        return certificate
+
+    def describe(self, delta: float = 0.05) -> Description:
+        """The fitted model in plain values, with its certificates at `delta`."""
+        check_is_fitted(self)
+        if self.evidence_ is None:
+            return Description(why_uncertified=self._why_uncertified())
+        return Description(certificates={"certificate": self.certificate(delta)})
+
+    def save(self, path: str | Path) -> None:
+        """Write a model file, which `pac_core.load` reads."""
+        check_is_fitted(self)
+        storage.save(self, path)
+
+    def _checked(
+        self, losses: Floats, unknown: np.ndarray, counts: Floats, groups: Any, delta: float
+    ) -> Check:
+        """Set the losses of rows that occurred `counts` times against the certificate."""
+        bound = math.inf if self.evidence_ is None else self.certificate(delta).bound
+        unknown_share = float(np.average(unknown, weights=counts))
+        if groups is not None:
+            numbers = holdout.group_numbers(groups, len(losses))
+            sizes = np.bincount(numbers, counts)
+            losses = np.bincount(numbers, counts * losses)[sizes > 0] / sizes[sizes > 0]
+            counts = np.ones(len(losses))
+        return check_losses(losses, bound, unknown_share, counts)
+
+    def _axis(self, axis: int | str) -> int:
+        check_is_fitted(self)
+        return find_axis(self.columns_, axis)
+
+    @property
+    def _names(self) -> list[str]:
+        return shown_names(self.columns_)
+
+    def _cell_frame(self, cells: np.ndarray) -> pd.DataFrame:
+        """A value for each cell, with a row for each cluster of every axis but the last."""
+        *leading, last = (f"{name} cluster" for name in self._names)
+        index: pd.Index | None = None
+        if leading:
+            index = pd.MultiIndex.from_product(list(map(range, cells.shape[:-1])), names=leading)
+            index = index.get_level_values(0) if len(leading) == 1 else index
+        return pd.DataFrame(cells.reshape(-1, cells.shape[-1]), index).rename_axis(columns=last)
+
+    def _check_whole(self) -> None:
+        """Raise if the fitted attributes, as read from a file, do not work together."""
+        self.describe()
+
+    def _why_uncertified(self) -> str:
+        if self.get_params().get("certify") == "none":
+            return 'This model was trained on every row; certify="holdout" gives a certificate.'
+        return "This model changed after it was fitted, so it has no certificate; the original has."
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "evidence_" in vars(self)
+
+    def _forget(self) -> None:
+        """Drop an earlier fit, so that a failed one cannot leave a mixture of the two."""
+        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, name)
+
+
+# What a mixin may take for granted of the class that it is mixed into. It inherits nothing.
+if TYPE_CHECKING:
+    CertifiedHost = Certified
+else:
+    CertifiedHost = object

@@ -1,0 +1,11 @@
+"""The command's name for each estimator."""
+
+MODELS = {
+    "regressor": "CoClusterRegressor",
+    "ensemble": "CoClusterEnsemble",
+    "classifier": "CoClusterClassifier",
+    "tree": "ClusterTreeClassifier",
+    "density": "CoClusterDensity",
+    "tree-density": "ClusterTreeDensity",
+    "graph": "GraphClustering",
+}

@@ -1,0 +1,24 @@
+"""The leading singular vectors of a matrix that is known only by its products."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pac_core.core.arrays import Floats
+
+POWER_ITERATIONS = 4
+
+
+def randomised_svd(
+    times: Callable[[Floats], Floats], transposed_times: Callable[[Floats], Floats], start: Floats
+) -> tuple[Floats, Floats]:
+    """The left singular vectors and the singular values, weakest first, from a random `start`.
+
+    scikit-learn's needs the matrix itself, and would cost every job a second to import.
+    """
+    basis = start
+    for _ in range(POWER_ITERATIONS):
+        basis = np.linalg.qr(times(transposed_times(basis)))[0]
+    projected = transposed_times(basis).astype(float)
+    variances, rotation = np.linalg.eigh(projected.T @ projected)
+    return basis @ rotation, np.sqrt(np.abs(variances))
