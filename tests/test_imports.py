@@ -23,7 +23,7 @@ ESTIMATOR_SIDE = {
     "grid": "estimator fitting clusters grids attributes",
     "graph": "estimator edges sample links",
     "ensemble": "estimator",
-    "density": "estimator smoothing",
+    "density": "estimator fitting smoothing",
     "tree": "classifier density nodes leaves guide binning bins",
     "selection": "estimator single_feature",
 }

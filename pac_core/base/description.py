@@ -29,6 +29,8 @@ class Description:
         Sizes and settings, for a summary.
     path : DataFrame
         The candidates that the fit chose among.
+    criterion : str
+        What the path's `validation_loss` measures.
     is_density, is_graph, is_symmetric : bool
         Whether the model has no target, has the same nodes in both columns, and ignores order.
     unlisted_are_zero : bool
@@ -47,6 +49,7 @@ class Description:
     scale: tuple[float, float] | None = None
     facts: dict[str, Any] = field(default_factory=dict)
     path: pd.DataFrame = field(default_factory=pd.DataFrame)
+    criterion: str = "loss"
     is_density: bool = False
     is_graph: bool = False
     is_symmetric: bool = False

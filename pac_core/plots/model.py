@@ -134,8 +134,8 @@ def selection_path(model: Any) -> Figure:
         axes.axvline(beta, color=GREY, ls=":", label=f"Chosen β = {beta:.3g}")
         axes.set_ylabel(loss_label(about.loss))
     for column, label, colour, marker in [
-        ("bound", "Bound" if "n_clusters" in path else "Bound for a random draw", RED, "s"),
-        ("validation_loss", "Validation loss", BLUE, "o"),
+        ("bound", "Bound" if "n_clusters" in path else "The thesis's bound", RED, "s"),
+        ("validation_loss", f"Validation {about.criterion}", BLUE, "o"),
     ]:
         if column in path:
             axes.plot(x, path[column], color=colour, marker=marker, label=label)

@@ -11,7 +11,7 @@ CURVES = {
     "bound_4_7": ("(4.7), as printed", style.GREY, ":", ""),
     "bound_4_6": ("(4.6), as printed", style.GREY, "-", ""),
     "tighter_costs": ("kl bound, tighter costs", style.PURPLE, "-", "v"),
-    "multi_category": ("Multi-category (default)", style.RED, "-", "s"),
+    "multi_category": ("Multi-category", style.RED, "-", "s"),
     "learned_prior": ("Learned prior", style.ORANGE, "-", "^"),
     "holdout": ("Hold-out", style.GREEN, "-", "D"),
     "test_loss_gibbs": ("Test loss, Gibbs (7.1)", style.SKY, "--", ""),

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,10 +19,7 @@ from pac_core.core.arrays import Floats, Integers
 from pac_core.core.beta_search import Solver
 from pac_core.core.columns import as_pandas
 from pac_core.core.model_selection import (
-    Trainer,
     base_settings,
-    selection_bound,
-    warn_if_unfinished,
 )
 from pac_core.core.observations import Observations, values_at
 from pac_core.core.sample import Sample
@@ -34,7 +32,6 @@ from pac_core.models.grid import grids
 from pac_core.models.grid.clusters import GridMixin
 from pac_core.models.grid.descent import Fit
 from pac_core.models.grid.model import Grid, cell_counts
-from pac_core.models.grid.starts import DEFAULT_CLUSTERS, usable_sizes
 
 ASSUMPTIONS = {
     "missing": ("Only pairs of two different nodes are covered.",),
@@ -172,34 +169,12 @@ class GraphClustering(NumberMixin, GridMixin, Supervised):
 
     def _fit(self, sample: Sample, data: Observations) -> Scoring:
         assert isinstance(sample, PairSample)
-        self.calibrated_, seed, weights = (
-            self._calibrates(sample.is_direct),
-            sample.seed,
-            sample.fitting_y,
-        )
-        asked = (
-            DEFAULT_CLUSTERS
-            if self.n_clusters is None
-            else inputs.check_count("n_clusters", self.n_clusters)
-        )
-        size = usable_sizes(data.shape, (asked, asked))[0]
+        self.calibrated_ = self._calibrates(sample.is_direct)
+        seed, weights, size = sample.seed, sample.fitting_y, self._sizes(data.shape)[0]
         settings = base_settings(self, data, self._fitting_loss(data))
-
-        def bound(fit: Fit, sample: Observations) -> float:
-            grid = self._labelled(fit.grid, self._symmetric(fit.counts), fit.beta)
-            return selection_bound(self._evidence(grid, sample, fit.counts, seed))
-
-        trainer: Trainer[Fit] = Trainer(
-            lambda sample: _solver(
-                Graph.of(sample, self.directed_), size, settings, self.target_.positions
-            ),
-            self._validation_loss,
-            bound,
-        )
-        fit, self.path_ = trainer.train(data, self.beta, settings.beta, self.n_init, seed)
-        warn_if_unfinished(fit.converged)
-        self.beta_, self.n_iter_, self.objective_ = fit.beta, len(fit.history), fit.objective
-        grid, self.cell_counts_ = fit.grid, self._counts(data, fit.grid)
+        solver = partial(self._solver, n_clusters=size, settings=settings)
+        fit = self._train(data, solver, partial(self._evidence, seed=seed), settings, seed)
+        grid, self.cell_counts_ = fit.grid, self._counts(data, fit.grid.tables)
         is_open = (self.absent, self.absent_) == ("auto", "missing") and self.calibrated_
         is_open = is_open and self.target_.loss_name == "quadratic"
         if is_open and "validation_loss" in self.path_ and links.are_counts(data, weights):
@@ -208,11 +183,12 @@ class GraphClustering(NumberMixin, GridMixin, Supervised):
         self.grid_ = grids.with_unseen_rows(labelled, sample.places([len(self.nodes_)] * 2))
         if sample.zero_weight:  # The clusters saw only some zeros, but the cells count them all.
             if len(zeros := np.flatnonzero(weights == 0)):
-                self.cell_counts_ += (sample.zero_weight - 1) * self._counts(data.take(zeros), grid)
+                counts = self._counts(data.take(zeros), grid.tables)
+                self.cell_counts_ += (sample.zero_weight - 1) * counts
             self.grid_ = self._frequencies(self.grid_, self.cell_counts_)
         return Scoring(
             lambda rows: [sample.codes[rows]],
-            lambda: self._evidence(grid, data, self.cell_counts_, seed),
+            lambda: self._evidence(data, grid, self.cell_counts_, seed),
             ASSUMPTIONS[self.absent_],
         )
 
@@ -225,36 +201,36 @@ class GraphClustering(NumberMixin, GridMixin, Supervised):
             return None
         table, rival = unweighted.grid_.tables[0][:-1], self.path_.validation_loss.min()
         spread = float(values_at(self.target_.positions, data.outcomes).var())
-        counts = links.counts_if_no_worse(table, data, self._validation_loss, rival, spread, seed)
+        counts = links.counts_if_no_worse(
+            table, data, self._counts, self._validation_loss, rival + links.TOLERANCE * spread, seed
+        )
         if counts is None:
             return None
-        self.cell_counts_ = self._symmetric(counts)
-        return Grid((table, table), self.cell_counts_)
+        self.cell_counts_ = counts
+        return Grid((table, table), counts)
 
-    def _counts(self, data: Observations, grid: Grid) -> Floats:
-        return self._symmetric(cell_counts(data, grid.tables))
+    def _counts(self, data: Observations, tables: tuple[Floats, ...]) -> Floats:
+        return self._symmetric(cell_counts(data, tables))
 
     def _symmetric(self, counts: Floats) -> Floats:
         return counts if self.directed_ else (counts + counts.mT) / 2
 
-    def _validation_loss(self, fit: Fit, data: Observations) -> float:
-        return super()._validation_loss(replace(fit, counts=self._symmetric(fit.counts)), data)
-
-    def _evidence(self, grid: Grid, data: Observations, counts: Floats, seed: int) -> GibbsEvidence:
+    def _evidence(self, data: Observations, grid: Grid, counts: Floats, seed: int) -> GibbsEvidence:
         labels = (
             grid.labels if self.directed_ else grid.labels[:, *np.triu_indices(grid.n_clusters[0])]
         )
         costs = {"table of nodes": open_table_cost(grid.tables[0]), "labels": label_cost(labels)}
         return grids.SampleEvidence(self.target_, seed)(data, grid, counts, costs)
 
+    def _solver(self, data: Observations, n_clusters: int, settings: Settings) -> Solver[Fit]:
+        graph = Graph.of(data, self.directed_)
 
-def _solver(graph: Graph, n_clusters: int, settings: Settings, positions: Floats) -> Solver[Fit]:
-    def solve(beta: float, start: Fit | int) -> Fit:
-        table = (
-            start.grid.tables[0]
-            if isinstance(start, Fit)
-            else graph_start(graph, n_clusters, start, positions)
-        )
-        return descend_graph(graph, table, replace(settings, beta=beta))
+        def solve(beta: float, start: Fit | int) -> Fit:
+            if isinstance(start, Fit):
+                table = start.grid.tables[0]
+            else:
+                table = graph_start(graph, n_clusters, start, self.target_.positions)
+            fit = descend_graph(graph, table, replace(settings, beta=beta))
+            return replace(fit, counts=self._symmetric(fit.counts))
 
-    return solve
+        return solve

@@ -11,7 +11,7 @@ from pac_core.core.arrays import Floats
 from pac_core.core.model_selection import validation_fraction
 from pac_core.core.observations import Observations
 from pac_core.models.grid.descent import Fit
-from pac_core.models.grid.model import Grid, cell_counts
+from pac_core.models.grid.model import Grid
 
 # The links' clusters may predict the weights worse by this share of their variance.
 TOLERANCE = 0.03
@@ -29,19 +29,19 @@ def are_counts(data: Observations, weights: Floats) -> bool:
 def counts_if_no_worse(
     table: Floats,
     data: Observations,
+    count: Callable[[Observations, tuple[Floats, ...]], Floats],
     loss: Callable[[Fit, Observations], float],
-    rival_loss: float,
-    variance: float,
+    most_loss: float,
     seed: int,
 ) -> Floats | None:
-    """The weights in each cell of `table`, or None if the weights' own clusters validate better.
+    """The weights in each cell of `table`, or None if they validate worse than `most_loss`.
 
     Where the cells' weights differ only by chance, each gets the overall frequencies.
     """
     fitting, checking = data.split(validation_fraction(len(data)), seed + 1)  # As beta's was.
 
     def counts(sample: Observations, pooled: bool) -> Floats:
-        own = cell_counts(sample, (table, table))
+        own = count(sample, (table, table))
         return sample.outcome_frequencies()[:, None, None] * own.sum(axis=0) if pooled else own
 
     def validated(pooled: bool) -> float:
@@ -49,4 +49,4 @@ def counts_if_no_worse(
         return loss(Fit(Grid((table, table), cells), cells, 1.0, (), True), checking)
 
     least, pooled = min((validated(pooled), pooled) for pooled in (False, True))
-    return counts(data, pooled) if least <= rival_loss + TOLERANCE * variance else None
+    return counts(data, pooled) if least <= most_loss else None

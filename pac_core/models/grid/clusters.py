@@ -1,5 +1,6 @@
 """Looking inside a fitted grid, under the user's own ids."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,14 +10,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from pac_core.base.description import Description
 from pac_core.base.supervised import SupervisedHost, Use
+from pac_core.bounds.evidence import GibbsEvidence
 from pac_core.core.arrays import Floats, Integers
+from pac_core.core.beta_search import Solver
+from pac_core.core.inputs import check_count, cluster_counts
 from pac_core.core.losses import graded_log_loss, graded_loss
+from pac_core.core.model_selection import Trainer, selection_bound, warn_if_unfinished
 from pac_core.core.observations import Observations, values_at
+from pac_core.core.settings import Settings
 from pac_core.core.targets import BEST_PREDICTORS, NumericTarget
 from pac_core.models.grid.descent import Fit
 from pac_core.models.grid.grids import cell_probabilities, cell_rates
 from pac_core.models.grid.labels import posterior_labels, weigh
 from pac_core.models.grid.model import Grid
+from pac_core.models.grid.starts import default_sizes, usable_sizes
 
 # The absolute loss is blind to any difference that leaves a cell's median where it was, so a fit
 # that predicts from frequencies clusters by this power of the error.
@@ -27,6 +34,8 @@ class GridMixin(SupervisedHost):
     """A predictor of the form (4.1). The last row of each table is for unseen ids."""
 
     n_clusters: Any
+    beta: Any
+    n_init: int
     beta_: float
     path_: pd.DataFrame
     grid_: Grid
@@ -69,7 +78,38 @@ class GridMixin(SupervisedHost):
 
     def describe(self, delta: float = 0.05) -> Description:
         description = super().describe(delta).with_clusters(self.n_clusters, self.n_clusters_)
-        return replace(description.with_facts(beta=self.beta_), path=self.path_)
+        criterion = "RMSE" if description.loss == "absolute" else "squared error"
+        criterion = criterion if self.calibrated_ else "loss"
+        return replace(
+            description.with_facts(beta=self.beta_), path=self.path_, criterion=criterion
+        )
+
+    def _train(
+        self,
+        data: Observations,
+        solver: Callable[[Observations], Solver[Fit]],
+        evidence: Callable[[Observations, Grid, Floats], GibbsEvidence],
+        settings: Settings,
+        seed: int,
+    ) -> Fit:
+        """The fit at the chosen beta. `evidence` takes a sample, a grid and its cell counts."""
+
+        def bound(fit: Fit, part: Observations) -> float:
+            grid = self._labelled(fit.grid, fit.counts, fit.beta)
+            return selection_bound(evidence(part, grid, fit.counts))
+
+        trainer = Trainer(solver, self._validation_loss, bound)
+        fit, self.path_ = trainer.train(data, self.beta, settings.beta, self.n_init, seed)
+        warn_if_unfinished(fit.converged)
+        self.beta_, self.n_iter_, self.objective_ = fit.beta, len(fit.history), fit.objective
+        return fit
+
+    def _sizes(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        """The clusters to start from."""
+        if self.n_clusters is None:
+            return usable_sizes(shape, default_sizes(shape))
+        sizes = cluster_counts(self.n_clusters, len(shape))
+        return usable_sizes(shape, tuple(check_count("n_clusters", size) for size in sizes))
 
     def _calibrates(self, direct: bool) -> bool:
         """The frequencies suit the loss's own predictor. Any other needs the sharper labels."""

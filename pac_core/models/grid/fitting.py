@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any, Self
 
@@ -11,16 +12,13 @@ import pandas as pd
 from pac_core.base.description import find_axis
 from pac_core.base.supervised import Scoring
 from pac_core.bounds.evidence import GibbsEvidence
-from pac_core.core import inputs
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.beta_search import Solver, choose_beta
 from pac_core.core.holdout import CERTIFY
 from pac_core.core.information import divergence
 from pac_core.core.model_selection import (
-    Trainer,
     base_settings,
     selection_bound,
-    warn_if_unfinished,
 )
 from pac_core.core.observations import Observations
 from pac_core.core.sample import Sample
@@ -31,13 +29,10 @@ from pac_core.models.grid.attributes import LISTED, Attributes
 from pac_core.models.grid.clusters import GridMixin
 from pac_core.models.grid.descent import Fit, Side, descend
 from pac_core.models.grid.model import Grid, cell_counts
-from pac_core.models.grid.starts import default_sizes, informed_start, random_start, usable_sizes
+from pac_core.models.grid.starts import informed_start, random_start
 
 
 class GridFittingMixin(GridMixin):
-    n_clusters: Any
-    beta: Any
-    n_init: int
     complete: bool
     hard: bool
     attribute_weight: float
@@ -67,33 +62,20 @@ class GridFittingMixin(GridMixin):
         seed = sample.seed
         self.calibrated_ = self._calibrates(sample.is_direct and bool(self.complete))
         loss = self._fitting_loss(data)
-        by_axis = {
-            find_axis(self.columns_, axis): frame for axis, frame in (attributes or {}).items()
-        }
+        by_axis = {find_axis(self.columns_, key): part for key, part in (attributes or {}).items()}
         described = Attributes.of(by_axis, sample, data, loss, self.attribute_weight)
         self.ids_ = described.ids
 
         settings = base_settings(
             self, data, loss, complete=bool(self.complete), hard=bool(self.hard)
         )
-        sizes = usable_sizes(data.shape, self._sizes(data.shape))
-        from_sample = grids.SampleEvidence(self.target_, seed)
+        sizes, from_sample = self._sizes(data.shape), grids.SampleEvidence(self.target_, seed)
 
-        def sample_evidence(grid: Grid, sample: Observations, counts: Floats) -> GibbsEvidence:
-            return from_sample(sample, grid, counts, grids.grid_costs(grid, self._names))
+        def sample_evidence(part: Observations, grid: Grid, counts: Floats) -> GibbsEvidence:
+            return from_sample(part, grid, counts, grids.grid_costs(grid, self._names))
 
-        def bound(fit: Fit, sample: Observations) -> float:
-            grid = self._labelled(fit.grid, fit.counts, fit.beta)
-            return selection_bound(sample_evidence(grid, sample, fit.counts))
-
-        trainer: Trainer[Fit] = Trainer(
-            lambda sample: _solver(sample, sizes, settings, described.sides),
-            self._validation_loss,
-            bound,
-        )
-        fit, self.path_ = trainer.train(data, self.beta, settings.beta, self.n_init, seed)
-        warn_if_unfinished(fit.converged)
-        self.beta_, self.n_iter_, self.objective_ = fit.beta, len(fit.history), fit.objective
+        solver = partial(_solver, sizes=sizes, settings=settings, sides=described.sides)
+        fit = self._train(data, solver, sample_evidence, settings, seed)
         grid = grids.in_order(self._labelled(fit.grid, fit.counts, fit.beta), fit.counts)
         self.cell_counts_ = cell_counts(data, grid.tables)
         places = sample.places(list(map(len, self.ids_)))
@@ -106,7 +88,7 @@ class GridFittingMixin(GridMixin):
                 return self._update_prior(sample, settings)
             whole = Grid(tuple(table[:-1] for table in self.grid_.tables), grid.labels)
             self.grid_ = grids.with_unseen_rows(whole)
-            return sample_evidence(whole, data, self.cell_counts_)
+            return sample_evidence(data, whole, self.cell_counts_)
 
         axes = described.axes_from_the_sample(sample)
 
@@ -119,12 +101,6 @@ class GridFittingMixin(GridMixin):
 
         is_listed = sample.certify == "holdout" and len(axes) < len(described.sides)
         return Scoring(codings, evidence, (LISTED,) * is_listed)
-
-    def _sizes(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        if self.n_clusters is None:
-            return default_sizes(shape)
-        sizes = inputs.cluster_counts(self.n_clusters, len(shape))
-        return tuple(inputs.check_count("n_clusters", size) for size in sizes)
 
     def _update_prior(self, sample: Sample, settings: Settings) -> GibbsEvidence:
         """Take the model so far as the prior, and move as far as the bound on the rest pays."""
