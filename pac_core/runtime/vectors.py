@@ -36,30 +36,33 @@ def weight_of(gap: np.float32) -> np.float32:
 
 
 @inlined
-def sum_rows(total: Floats, matrix: Floats, rows: Integers, weights: Floats) -> None:
-    """total = weights @ matrix[rows], for contiguous arrays.
+def sum_rows(
+    totals: Floats, x: int, matrix: Floats, rows: Integers, weights: Floats, start: int, stop: int
+) -> None:
+    """totals[x] = weights[start:stop] @ matrix[rows[start:stop]], for contiguous arrays.
 
     Any width is covered by spans that may overlap, so none is padded and no column is left over.
     """
-    width, arrays = len(total), (total, matrix, rows, weights)
+    width, arrays = matrix.shape[1], (totals, matrix, rows, weights)
+    places = np.intp(x), np.intp(start), np.intp(stop), width
     if width > 32:
         for first in range(0, width, 64):
-            _sum_spans(32, min(first, width - 32), min(first + 32, width - 32), arrays)
+            _sum_spans(32, min(first, width - 32), min(first + 32, width - 32), arrays, places)
     elif width > 16:
-        _sum_spans(16, 0, width - 16, arrays)
+        _sum_spans(16, 0, width - 16, arrays, places)
     elif width > 8:
-        _sum_spans(8, 0, width - 8, arrays)
+        _sum_spans(8, 0, width - 8, arrays, places)
     elif width > 4:
-        _sum_spans(4, 0, width - 4, arrays)
+        _sum_spans(4, 0, width - 4, arrays, places)
     elif width > 2:
-        _sum_spans(2, 0, width - 2, arrays)
+        _sum_spans(2, 0, width - 2, arrays, places)
     else:
-        _sum_spans(1, 0, width - 1, arrays)
+        _sum_spans(1, 0, width - 1, arrays, places)
 
 
 @_instructions
 def _sum_spans(
-    _: Any, lanes: Any, first: Any, second: Any, arrays: Any
+    _: Any, lanes: Any, first: Any, second: Any, arrays: Any, places: Any
 ) -> tuple[Any, Callable[..., None]]:
     """`sum_rows` for the `lanes` columns from `first` and from `second`, summed in registers.
 
@@ -69,7 +72,8 @@ def _sum_spans(
     lane_zero = ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None)
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        total, matrix, rows, weights = (
+        x, start, stop, width = cgutils.unpack_tuple(builder, arguments[4])
+        totals, matrix, rows, weights = (
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(arrays, cgutils.unpack_tuple(builder, arguments[3]), strict=True)
         )
@@ -78,24 +82,25 @@ def _sum_spans(
             return builder.bitcast(builder.gep(array.data, [offset]), vector.as_pointer())
 
         sums = [
-            (start, cgutils.alloca_once_value(builder, vector(None))) for start in arguments[1:3]
+            (column, cgutils.alloca_once_value(builder, vector(None))) for column in arguments[1:3]
         ]
-        with cgutils.for_range(builder, rows.nitems) as loop:
+        with cgutils.for_range(builder, stop, start=start) as loop:
             row, weight = (
                 builder.load(builder.gep(array.data, [loop.index])) for array in (rows, weights)
             )
-            offset = builder.mul(builder.zext(row, cgutils.intp_t), total.nitems)
+            offset = builder.mul(builder.zext(row, cgutils.intp_t), width)
             weight = builder.insert_element(vector(None), weight, cgutils.int32_t(0))
             weight = builder.shuffle_vector(weight, weight, lane_zero)
-            for start, running in sums:
-                entries = builder.load(span(matrix, builder.add(offset, start)), align=4)
+            for column, running in sums:
+                entries = builder.load(span(matrix, builder.add(offset, column)), align=4)
                 product = builder.fmul(weight, entries, flags=["contract"])
                 added = builder.fadd(builder.load(running), product, flags=["contract"])
                 builder.store(added, running)
-        for start, running in sums:
-            builder.store(builder.load(running), span(total, start), align=4)
+        for column, running in sums:
+            offset = builder.add(builder.mul(x, width), column)
+            builder.store(builder.load(running), span(totals, offset), align=4)
 
     kinds = [(kind.dtype, kind.layout) for kind in arrays]
     if kinds != [(types.float32, "C")] * 2 + [(types.uint32, "C"), (types.float32, "C")]:
         raise TypeError("sum_rows takes contiguous float32 arrays, and uint32 rows.")
-    return types.void(lanes, types.intp, types.intp, arrays), generate
+    return types.void(lanes, types.intp, types.intp, arrays, places), generate

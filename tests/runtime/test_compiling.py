@@ -1,15 +1,18 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import pytest
 
 import pac_core
 from pac_core.models.density import kernels as sequential_kernel
 from pac_core.models.ensemble import kernels as ensemble_kernels
 from pac_core.models.grid import kernels
 from pac_core.models.tree import kernels as tree_kernels
-from pac_core.runtime.compiling import ForgivingCache
+from pac_core.runtime.compiling import Kernel, compiled
 
 KERNEL = """
 from pac_core.runtime.compiling import compiled
@@ -18,7 +21,7 @@ from pac_core.runtime.compiling import compiled
 def double(x):
     return 2 * x
 
-print(double(21), sum(double.stats.cache_hits.values()))
+print(double(21), sum(double.dispatcher.stats.cache_hits.values()))
 """
 
 
@@ -49,6 +52,45 @@ def test_kernels_run_where_nothing_can_be_written(tmp_path):
     assert output(start(tmp_path, HOME=str(blocked), XDG_CACHE_HOME=str(blocked))) == ["42", "0"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file sizes")
+@pytest.mark.parametrize("room", [0, 3000])  # For nothing, and for the index but not the code.
+def test_kernels_run_on_a_full_disk(tmp_path, room):
+    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))\n"
+    (tmp_path / "kernel.py").write_text(KERNEL.replace("@compiled", limit + "@compiled"))
+    assert output(start(tmp_path, PYTHONDONTWRITEBYTECODE="1")) == ["42", "0"]
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_kernels_run_where_damage_cannot_be_cleared(tmp_path):
+    output(start(tmp_path))
+    (index,) = tmp_path.rglob("*.nbi")
+    index.unlink()
+    index.mkdir()
+    assert output(start(tmp_path)) == ["42", "0"]
+
+
+def test_an_edit_to_shared_code_is_noticed(tmp_path):
+    shutil.copytree(Path(pac_core.__file__).parent, tmp_path / "pac_core")
+    imports = "from pac_core.runtime.vectors import NEGLIGIBLE_NATS\n"
+    (tmp_path / "kernel.py").write_text(imports + KERNEL.replace("2 * x", "NEGLIGIBLE_NATS"))
+    output(start(tmp_path))
+    with (tmp_path / "pac_core/runtime/vectors.py").open("a") as file:
+        file.write("NEGLIGIBLE_NATS = 1\n")
+    assert output(start(tmp_path)) == ["1", "0"]
+
+
+def test_a_kernel_that_fails_is_not_run_again():
+    @compiled
+    def fail(runs):
+        runs[0] += 1
+        raise ValueError("its own")
+
+    runs = np.zeros(1)
+    with pytest.raises(ValueError, match="its own"):
+        fail(runs)
+    assert runs[0] == 1
+
+
 def test_each_kernel_has_one_signature():
     rng = np.random.default_rng(0)
     X = rng.integers(5, size=(500, 6))
@@ -61,9 +103,9 @@ def test_each_kernel_has_one_signature():
     pac_core.ClusterTreeDensity().fit(X)
     pac_core.ClusterTreeClassifier(n_rounds=1).fit(X, y > 12)
     counts = {
-        name: len(kernel.signatures)
+        name: len(kernel.dispatcher.signatures)
         for module in (ensemble_kernels, kernels, sequential_kernel, tree_kernels)
         for name, kernel in vars(module).items()
-        if isinstance(getattr(kernel, "_cache", None), ForgivingCache)
+        if isinstance(kernel, Kernel)
     }
     assert max(counts.values()) == 1, counts

@@ -20,10 +20,11 @@ def weights_of(gaps):
 def test_rows_of_every_width_are_summed_and_nothing_beyond_is_written(n_rows):
     rng = np.random.default_rng(0)
     for width in range(1, 140):
-        matrix, weights = rng.random((7, width), np.float32), rng.random(n_rows, np.float32)
-        rows, totals = rng.integers(7, size=n_rows, dtype=np.uint32), np.full((3, width), -1, "f4")
-        summed(totals[1], matrix, rows, weights)
-        assert totals[1] == pytest.approx(weights @ matrix[rows], rel=1e-5)
+        matrix, weights = rng.random((7, width), np.float32), rng.random(n_rows + 3, np.float32)
+        rows = rng.integers(7, size=n_rows + 3, dtype=np.uint32)
+        totals = np.full((3, width), -1, np.float32)
+        summed(totals, 1, matrix, rows, weights, 2, 2 + n_rows)
+        assert totals[1] == pytest.approx(weights[2:-1] @ matrix[rows[2:-1]], rel=1e-5)
         assert (totals[[0, 2]] == -1).all()
 
 

@@ -75,7 +75,7 @@ def reassign(
 
     profile, ones = np.zeros(n_cells), np.ones(n_cells, np.float32)
     cells, ready_rows = np.empty(n_cells, np.uint32), np.empty(n_cells, np.uint32)
-    ready_gains, gains = np.empty(m, np.float32), np.empty(m)
+    ready_gains, gains = np.empty((1, m), np.float32), np.empty(m)
     moved = 0
     for x in order:
         n_active, total = 0, 0.0
@@ -99,13 +99,13 @@ def reassign(
                 line = counts[cell]
                 for c in range(m):
                     gains[c] += rise(line[c], amount, known)
-        sum_rows(ready_gains, rises, ready_rows[:n_ready], ones)
+        sum_rows(ready_gains, 0, rises, ready_rows, ones, 0, n_ready)
         totals[old] = max(totals[old] - total, 0.0)
         sizes[old] -= 1
         standings[old] = standing(totals[old], sizes[old], price, known)
-        ready_gains[old], gains[old] = 0, staying + LEAST_GAIN * (1 + n_active)
+        ready_gains[0, old], gains[old] = 0, staying + LEAST_GAIN * (1 + n_active)
         for c in range(m):
-            gains[c] += ready_gains[c] + standings[c] - n_log_n(totals[c] + total, known)
+            gains[c] += ready_gains[0, c] + standings[c] - n_log_n(totals[c] + total, known)
         new, best = old, gains[old]
         for c in range(m):
             if gains[c] > best:

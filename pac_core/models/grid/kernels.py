@@ -1,4 +1,8 @@
-"""The compiled inner loops of the table update."""
+"""The compiled inner loops of the table update.
+
+Work on a single row indexes the whole array. Numba counts the references to a view such as
+`table[x]`, which would add a fifth to a fit with few clusters.
+"""
 
 import math
 
@@ -16,12 +20,12 @@ DENSE_RATIO = 4
 
 
 @inlined
-def list_nonzeros(values: Floats, positions: Integers) -> int:
-    """Write the positions of the non-zero values and return their number."""
+def list_nonzeros(table: Floats, row: int, positions: Integers) -> int:
+    """Write the positions of the row's non-zero values and return their number."""
     found = 0
-    for position in range(len(values)):
+    for position in range(table.shape[1]):
         positions[np.uint64(found)] = position
-        found += values[position] != 0
+        found += table[row, position] != 0
     return found
 
 
@@ -37,51 +41,53 @@ def gather(
 ) -> None:
     """evidence = the CSR matrix (starts, partners, weights) @ table."""
     width = table.shape[1]
+    if len(support) == 0:
+        for row in range(len(evidence)):
+            sum_rows(evidence, row, table, partners, weights, starts[row], starts[row + 1])
+        return
+    evidence.fill(0)
     for row in range(len(evidence)):
-        total, first, last = evidence[row], starts[row], starts[row + 1]
-        if len(support) == 0:
-            sum_rows(total, table, partners[first:last], weights[first:last])
-            continue
-        total.fill(0)
-        for i in range(first, last):
+        for i in range(starts[row], starts[row + 1]):
             partner, weight = partners[i], weights[i]
             if support_sizes[partner] * SPARSE_RATIO < width:
                 for s in range(support_sizes[partner]):
-                    total[support[partner, s]] += weight * table[partner, support[partner, s]]
+                    column = support[partner, s]
+                    evidence[row, column] += weight * table[partner, column]
             else:
                 for c in range(width):
-                    total[c] += weight * table[partner, c]
+                    evidence[row, c] += weight * table[partner, c]
 
 
 @inlined
-def assign(row: Floats, bits: Integers, prior_penalties: Floats, hard: bool) -> float:
-    """Turn penalties into weights in place, equation (6.8), and return their entropy.
+def assign(table: Floats, bits: Integers, x: int, prior_penalties: Floats, hard: bool) -> float:
+    """Turn row x's penalties into weights in place, equation (6.8), and return their entropy.
 
-    `bits` is `row` seen as integers. Penalties are never negative, so they have the same order,
+    `bits` is `table` seen as integers. Penalties are never negative, so they have the same order,
     and only a minimum of integers is vectorised.
     """
-    for c in range(len(row)):
-        row[c] += prior_penalties[c]
-    least_bits = bits[0]
-    for c in range(len(row)):
-        least_bits = min(least_bits, bits[c])
+    width, prior = table.shape[1], min(x, len(prior_penalties) - 1)
+    for c in range(width):
+        table[x, c] += prior_penalties[prior, c]
+    least_bits = bits[x, 0]
+    for c in range(width):
+        least_bits = min(least_bits, bits[x, c])
     least = np.int32(least_bits).view(np.float32)
     if hard:
         best = 0
-        while bits[best] != least_bits:
+        while bits[x, best] != least_bits:
             best += 1
-        row.fill(0)
-        row[best] = 1
+        for c in range(width):
+            table[x, c] = c == best
         return 0.0
     total = mean_gap = np.float32(0)
-    for c in range(len(row)):
-        gap = row[c] - least
-        weight = row[c] = weight_of(gap)
+    for c in range(width):
+        gap = table[x, c] - least
+        weight = table[x, c] = weight_of(gap)
         total += weight
         mean_gap += weight * min(gap, np.float32(NEGLIGIBLE_NATS))
     scale = np.float32(1) / total
-    for c in range(len(row)):
-        row[c] *= scale
+    for c in range(width):
+        table[x, c] *= scale
     return math.log(total) + float(mean_gap * scale)
 
 
@@ -99,42 +105,45 @@ def sparse_product(
 ) -> None:
     """totals = left @ right, skipping the zeros of `left`. The last two are scratch space."""
     for row in range(len(left)):
-        found = list_nonzeros(left[row], columns)
+        found = list_nonzeros(left, row, columns)
         for i in range(found):
             amounts[i] = left[row, columns[i]]
-        sum_rows(totals[row], right, columns[:found], amounts[:found])
+        sum_rows(totals, row, right, columns, amounts, 0, found)
 
 
 @inlined
 def add_outer_products(totals: Floats, left: Floats, right: Floats) -> None:
     """totals += left.T @ right, skipping the zeros of `left`."""
     for row in range(len(left)):
-        line = right[row]
         for column in range(left.shape[1]):
             amount = left[row, column]
             if amount != 0:
-                total = totals[column]
-                for j in range(len(line)):
-                    total[j] += amount * line[j]
+                for j in range(right.shape[1]):
+                    totals[column, j] += amount * right[row, j]
 
 
 @compiled
 def list_supports(table: Floats, columns: Integers, sizes: Integers) -> None:
     """Write each row's non-zero columns, and their number."""
     for row in range(len(table)):
-        sizes[row] = list_nonzeros(table[row], columns[row])
+        sizes[row] = list_nonzeros(table, row, columns[row])
+
+
+@inlined
+def assign_each(table: Floats, prior_penalties: Floats, hard: bool, masses: Floats) -> float:
+    """`assign` each row, add it to `masses`, and return the total entropy."""
+    bits, entropy = table.view(np.int32), 0.0
+    for x in range(len(table)):
+        entropy += assign(table, bits, x, prior_penalties, hard)
+        for c in range(len(masses)):
+            masses[c] += table[x, c]
+    return entropy
 
 
 @compiled
 def assign_rows(table: Floats, prior_penalties: Floats, hard: bool, masses: Floats) -> float:
-    """`assign` each row, add it to `masses`, and return the total entropy."""
-    bits, entropy = table.view(np.int32), 0.0
-    for x in range(len(table)):
-        prior = prior_penalties[min(x, len(prior_penalties) - 1)]
-        entropy += assign(table[x], bits[x], prior, hard)
-        for c in range(len(masses)):
-            masses[c] += table[x, c]
-    return entropy
+    """`assign_each`, for Python to call."""
+    return float(assign_each(table, prior_penalties, hard, masses))
 
 
 @compiled
@@ -186,7 +195,7 @@ def update_rows(
         else:
             sparse_product(rows, evidence, cell_penalties, columns, amounts)
         priors = prior_penalties[min(first, len(prior_penalties) - 1) :]
-        entropy += assign_rows(rows, priors, hard, masses)
+        entropy += assign_each(rows, priors, hard, masses)
 
         # The same product, in whichever way skips the most zeros.
         assigned = count_nonzeros(rows.ravel()) / rows.size

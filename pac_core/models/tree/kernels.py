@@ -57,7 +57,7 @@ def pass_down(
     return result
 
 
-@compiled
+@inlined
 def _union_cost(
     costs: Floats, counts: Floats, prior: Floats, smoothing: float, a: int, b: int
 ) -> float:
