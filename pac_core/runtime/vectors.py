@@ -1,6 +1,5 @@
-"""Two operations on single-precision numbers, written so that they use vector instructions."""
+"""Two operations on single-precision numbers that several models' kernels share."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -17,22 +16,14 @@ from pac_core.runtime.compiling import inlined
 # Each one dropped costs the objective under exp(-12) = 6e-6.
 NEGLIGIBLE_NATS = 12.0
 
-# The series of exp(-gap / 16), highest power first.
-SERIES = tuple(np.float32((-1 / 16) ** n / math.factorial(n)) for n in reversed(range(10)))
-
 # Callers leave out the first argument of a function made by this.
 _instructions: Any = intrinsic(prefer_literal=True)
 
 
 @inlined
 def weight_of(gap: np.float32) -> np.float32:
-    """exp(-gap) to five digits, or 0 if that is negligible. Numba calls `exp` one at a time."""
-    weight, capped = np.float32(0), min(gap, np.float32(NEGLIGIBLE_NATS))
-    for coefficient in SERIES:
-        weight = weight * capped + coefficient
-    for _ in range(4):
-        weight *= weight
-    return weight if gap < np.float32(NEGLIGIBLE_NATS) else np.float32(0)
+    """exp(-gap), or 0 if that is negligible."""
+    return np.exp(-gap) if gap < np.float32(NEGLIGIBLE_NATS) else np.float32(0)
 
 
 @inlined
