@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 import pandas as pd
 
+from benchmarks.kernels import kernels
 from benchmarks.models import models
 from benchmarks.ratings import start_up, surprise, using
 from benchmarks.scale import newsgroups, scale
@@ -15,7 +16,8 @@ from benchmarks.thesis import thesis
 from pac_core.io.writing import to_markdown
 
 PARTS = {
-    part.__name__: part for part in (thesis, surprise, models, using, start_up, scale, newsgroups)
+    part.__name__: part
+    for part in (thesis, surprise, models, using, start_up, scale, newsgroups, kernels)
 }
 
 

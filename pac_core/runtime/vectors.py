@@ -57,7 +57,9 @@ def _sum_spans(
 ) -> tuple[Any, Callable[..., None]]:
     """`sum_rows` for the `lanes` columns from `first` and from `second`, summed in registers.
 
-    A plain loop keeps its sums in memory, and is several times slower on short rows.
+    This is LLVM by hand because a plain loop keeps its sums in memory. With the best one found,
+    the thesis's sweep at 13x6 takes 34% longer, and a default regressor on MovieLens 13 to 15%
+    (`python -m benchmarks kernels`, on an AMD EPYC). Drop it if no fit gains over 15%.
     """
     vector = ir.VectorType(ir.FloatType(), lanes.literal_value)
     lane_zero = ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None)
