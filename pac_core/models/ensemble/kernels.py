@@ -20,7 +20,7 @@ def subtract_and_tally(
     residuals: Floats,
     earlier_labels: Integers,
     changes: Floats,
-    labels: Integers,
+    assignments: Integers,
     mass: Floats,
     sums: Floats,
 ) -> None:
@@ -34,7 +34,7 @@ def subtract_and_tally(
         for i in range(np.uint64(starts[x]), np.uint64(starts[x + 1])):
             partner, weight = partners[i], weights[i]
             residual = residuals[i] = residuals[i] - changes[earlier_labels[partner], x]
-            label = labels[partner]
+            label = assignments[partner]
             totals[label, 0] += weight
             totals[label, 1] += weight * residual
         for d in range(len(mass)):
@@ -55,40 +55,40 @@ def _add_product(total: Floats, factor: float, left: Floats, right: Floats) -> N
 
 
 @inlined
-def _add_in_cluster(total: Floats, amount: float, labels: Integers, cluster: int) -> None:
+def _add_in_cluster(total: Floats, amount: float, assignments: Integers, cluster: int) -> None:
     for x in range(len(total)):
-        total[x] += np.float32(amount) if labels[x] == np.uint8(cluster) else np.float32(0)
+        total[x] += np.float32(amount) if assignments[x] == np.uint8(cluster) else np.float32(0)
 
 
 @inlined
-def _sum_in_cluster(values: Floats, labels: Integers, cluster: int) -> float:
+def _sum_in_cluster(values: Floats, assignments: Integers, cluster: int) -> float:
     total = np.float32(0)
     for x in range(len(values)):
         value = values[x]
-        total += value if labels[x] == np.uint8(cluster) else np.float32(0)
+        total += value if assignments[x] == np.uint8(cluster) else np.float32(0)
     return float(total)
 
 
 @inlined
 def _draw_rows(
-    chances: Floats, uniforms: Floats, rows: Integers, best: Floats, total: Floats
+    probabilities: Floats, uniforms: Floats, rows: Integers, best: Floats, total: Floats
 ) -> None:
-    """Turn each column of logits into chances, and draw a row by them. The last two are scratch."""
+    """Turn each column of logits into probabilities, and draw a row by them. The last two are scratch."""
     n = len(rows)
     for x in range(n):
         best[x], total[x], rows[x] = -np.inf, 0, 0
-    for c in range(len(chances)):
+    for c in range(len(probabilities)):
         for x in range(n):
-            best[x] = max(best[x], chances[c, x])
-    for c in range(len(chances)):
+            best[x] = max(best[x], probabilities[c, x])
+    for c in range(len(probabilities)):
         for x in range(n):
-            chances[c, x] = weight_of(best[x] - chances[c, x])
-            total[x] += chances[c, x]
-    for c in range(len(chances)):
-        is_last = c + 1 == len(chances)
+            probabilities[c, x] = weight_of(best[x] - probabilities[c, x])
+            total[x] += probabilities[c, x]
+    for c in range(len(probabilities)):
+        is_last = c + 1 == len(probabilities)
         for x in range(n):
-            chances[c, x] /= total[x]
-            uniforms[x] -= chances[c, x]
+            probabilities[c, x] /= total[x]
+            uniforms[x] -= probabilities[c, x]
             rows[x] += np.uint8((uniforms[x] >= 0) & (not is_last))
 
 
@@ -102,8 +102,8 @@ def draw_component(
     cell_precision: float,
     cell_normals: Floats,
     logits: Floats,
-    chances: Floats,
-    labels: Integers,
+    probabilities: Floats,
+    assignments: Integers,
     uniforms: Floats,
     deviations: Floats,
     offset_precision: float,
@@ -113,9 +113,9 @@ def draw_component(
 
     The first three have a row for each joint label of the partners, which in this component is
     the cluster `own_clusters[row]`. What the scores gain is added to `changes`, and taken out of
-    `joint_sums`. The labels' `chances` are written too, and `uniforms` is used up.
+    `joint_sums`. The assignments' `probabilities` are written too, and `uniforms` is used up.
     """
-    (n_clusters, width), n = cells.shape, len(labels)
+    (n_clusters, width), n = cells.shape, len(assignments)
     tables = np.zeros((3 * width + n_clusters + 4, n), np.float32)
     mass, sums, gain = tables[:width], tables[width : 2 * width], tables[2 * width : 3 * width]
     unexplained, precision, total = tables[3 * width : -4], tables[-4], tables[-3]
@@ -127,7 +127,7 @@ def draw_component(
         for d in range(width):
             _add(gain[d], sign, deviations)
             for c in range(n_clusters):
-                _add_in_cluster(gain[d], sign * cells[c, d], labels, c)
+                _add_in_cluster(gain[d], sign * cells[c, d], assignments, c)
 
     add_scores(-1.0)
     precision.fill(offset_precision)
@@ -138,7 +138,7 @@ def draw_component(
 
     # Integrating the offset out lets an id move to a cluster whose level differs.
     for c in range(n_clusters):
-        fit, left = chances[c], unexplained[c]
+        fit, left = probabilities[c], unexplained[c]
         fit.fill(0)
         _add(left, 1, total)
         for d in range(width):
@@ -147,17 +147,17 @@ def draw_component(
             _add(fit, -cells[c, d] * cells[c, d] / 2, mass[d])
         for x in range(n):
             fit[x] += logits[c, x] + np.float32(0.5) * left[x] * left[x] / precision[x]
-    _draw_rows(chances, uniforms, labels, tables[-2], tables[-1])
+    _draw_rows(probabilities, uniforms, assignments, tables[-2], tables[-1])
     for x in range(n):
         noise = normals[x] * np.sqrt(precision[x])
-        deviations[x] = (unexplained[labels[x], x] + noise) / precision[x]
+        deviations[x] = (unexplained[assignments[x], x] + noise) / precision[x]
 
     for d in range(width):
         _add_product(sums[d], -1, mass[d], deviations)
         for c in range(n_clusters):
-            certainty = _sum_in_cluster(mass[d], labels, c) + cell_precision
+            certainty = _sum_in_cluster(mass[d], assignments, c) + cell_precision
             noise = cell_normals[c, d] * math.sqrt(certainty)
-            cells[c, d] = (_sum_in_cluster(sums[d], labels, c) + noise) / certainty
+            cells[c, d] = (_sum_in_cluster(sums[d], assignments, c) + noise) / certainty
     add_scores(1.0)
     for row in range(len(own_clusters)):
         _add(changes[row], 1, gain[own_clusters[row]])
