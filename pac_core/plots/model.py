@@ -132,7 +132,7 @@ def selection_path(model: Any) -> Figure:
         x = path.beta
         beta_axis(axes)
         axes.axvline(beta, color=GREY, ls=":", label=f"Chosen β = {beta:.3g}")
-        axes.set_ylabel(loss_label(about.loss))
+        axes.set_ylabel(loss_label(about.loss) if about.criterion == "loss" else "Error")
     for column, label, colour, marker in [
         ("bound", "Bound" if "n_clusters" in path else "The thesis's bound", RED, "s"),
         ("validation_loss", f"Validation {about.criterion}", BLUE, "o"),

@@ -73,7 +73,7 @@ def _sum_in_cluster(values: Floats, assignments: Integers, cluster: int) -> floa
 def _draw_rows(
     probabilities: Floats, uniforms: Floats, rows: Integers, best: Floats, total: Floats
 ) -> None:
-    """Turn each column of logits into probabilities, and draw a row by them. The last two are scratch."""
+    """Turn each column of logits into probabilities, and draw a row. The last two are scratch."""
     n = len(rows)
     for x in range(n):
         best[x], total[x], rows[x] = -np.inf, 0, 0
