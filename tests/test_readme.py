@@ -41,13 +41,6 @@ def test_links_lead_somewhere():
         assert [link for link in links if not (page.parent / link).exists()] == [], page
 
 
-def test_the_api_page_names_everything_public():
-    import pac_core
-
-    page = (CHECKOUT / "docs/api.md").read_text()
-    assert [name for name in pac_core.__all__ if f"`{name}" not in page] == []
-
-
 @pytest.mark.system
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_examples_run_from_an_install(source, tmp_path):

@@ -28,7 +28,22 @@ class Certified(BaseEstimator):
     def certificate(self, delta: float = 0.05, gibbs: bool = False) -> Certificate:
         """The guarantee on the expected loss of this model's predictions on new data.
 
-        With `gibbs`, it is for a prediction drawn at random instead. Fix `delta` in advance.
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The probability that the guarantee fails. Fix it in advance.
+        gibbs : bool, default=False
+            Whether to cover a prediction drawn at random instead. A density has no such predictor.
+
+        Returns
+        -------
+        Certificate
+            The bound, with what it covers and assumes.
+
+        Raises
+        ------
+        ValueError
+            If the model has no certificate, or if `gibbs` is asked of a density.
         """
         check_is_fitted(self)
         if self.evidence_ is None:
@@ -37,14 +52,38 @@ class Certified(BaseEstimator):
         return certificate
 
     def describe(self, delta: float = 0.05) -> Description:
-        """The fitted model in plain values, with its certificates at `delta`."""
+        """The fitted model in plain values.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The delta of the certificates in the description.
+
+        Returns
+        -------
+        Description
+            It holds the certificate, or the reason why there is none.
+        """
         check_is_fitted(self)
         if self.evidence_ is None:
             return Description(why_uncertified=self._why_uncertified())
         return Description(certificates={"certificate": self.certificate(delta)})
 
     def save(self, path: str | Path) -> None:
-        """Write a model file, which `pac_core.load` reads."""
+        """Write a model file, which `pac_core.load` reads.
+
+        The file holds the ids and, for a model that recommends, who rated or picked what.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file, which is written whole or not at all.
+
+        Raises
+        ------
+        ValueError
+            If the estimator is of a subclass, and not one of pac_core's own.
+        """
         check_is_fitted(self)
         storage.save(self, path)
 

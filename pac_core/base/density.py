@@ -45,10 +45,23 @@ class Density(Certified, ABC):
     n_fitted_: list[int]
 
     def fit_events(self, X: Any, counts: Any = None, *, groups: Any = None) -> Self:
-        """Fit to a table with a row for each event, or for each tuple with its `counts`.
+        """Fit to a table of events.
 
-        Rows with the same value in `groups` are held out together, and the certificate is then
-        about a new group.
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            A row for each event, or for each tuple of values. A categorical type declares a
+            column's possible values; any other column may have new ones later.
+        counts : array-like of shape (n_rows,), default=None
+            How often each row occurred. None is once each.
+        groups : array-like of shape (n_rows,), default=None
+            Rows with the same value are held out together, and the certificate is then about a new
+            group. Not for `certify="sample"`.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
         """
         self._forget()
         table = inputs.checked_table(self, X, fitting=True)
@@ -68,7 +81,21 @@ class Density(Certified, ABC):
     ) -> Check:
         """The log loss on new events beside the certificate, and whether they breach it.
 
-        X is in the form used to fit, or with `counts` a table of events.
+        Parameters
+        ----------
+        X : matrix or table
+            New data in the form used to fit, or with `counts` a table of events.
+        counts : array-like of shape (n_rows,), default=None
+            How often each row of a table occurred.
+        groups : array-like of shape (n_rows,), default=None
+            Give them if the fit had groups, so that each is weighed as the certificate weighs it.
+        delta : float, default=0.05
+            The delta of the certificate to compare with.
+
+        Returns
+        -------
+        Check
+            The mean loss, the bound, the share of unknown ids, and whether the bound is breached.
         """
         check_is_fitted(self)
         events = self._new_events(X, counts)
@@ -80,12 +107,38 @@ class Density(Certified, ABC):
     def score_events(self, X: Any) -> Floats:
         """The log probability of each row of a table of events.
 
-        A value that training never saw is scored as the event "some unseen value".
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            The same columns as in the fit; for a model of a matrix, a row's id and a column's. A
+            value that training never saw is scored as the event "some unseen value".
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Log probabilities, in nats.
+
+        Raises
+        ------
+        ValueError
+            If a value lies outside its column's declared domain.
         """
         check_is_fitted(self)
         return self._log_density(self._codes(self._event_table(X), warn=True))
 
     def describe(self, delta: float = 0.05) -> Description:
+        """The fitted density in plain values.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The delta of the certificates in the description.
+
+        Returns
+        -------
+        Description
+            Its facts include the number of events and the columns.
+        """
         description = super().describe(delta)
         return replace(
             description.with_facts(observations=self.n_samples_, columns=self._names),

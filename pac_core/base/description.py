@@ -12,32 +12,39 @@ from pac_core.core import roles
 
 @dataclass(frozen=True)
 class Description:
-    """A fitted model in plain values.
+    """A fitted model in plain values, as `describe` returns it.
 
     Attributes
     ----------
-    structure : "clusters", "tree" or "ranking"
+    structure : "clusters", "tree" or "ranking", default="clusters"
         What there is to look at.
-    columns, ids : list
-        Each input column as it was named in the fit, and its known values.
-    loss : str
+    columns : list, default=[]
+        Each input column as it was named in the fit. Empty for a ranking.
+    ids : list of Index, default=[]
+        Each column's known values.
+    loss : str, default="log"
         The name of the certified loss.
-    classes : array or None
-    scale : (float, float) or None
+    classes : ndarray or None, default=None
+        A classifier's classes.
+    scale : (float, float) or None, default=None
         Any declared range of the target.
-    facts : dict
+    facts : dict, default={}
         Sizes and settings, for a summary.
-    path : DataFrame
+    path : DataFrame, default=empty
         The candidates that the fit chose among.
-    criterion : str
+    criterion : str, default="loss"
         What the path's `validation_loss` measures.
-    is_density, is_graph, is_symmetric : bool
-        Whether the model has no target, has the same nodes in both columns, and ignores order.
-    unlisted_are_zero : bool
+    is_density : bool, default=False
+        Whether the model has no target.
+    is_graph : bool, default=False
+        Whether both columns have the same nodes.
+    is_symmetric : bool, default=False
+        Whether the model ignores the order of the two columns.
+    unlisted_are_zero : bool, default=False
         Whether a combination of ids that is not in the data counts as 0.
-    certificates : dict
+    certificates : dict of str to Certificate, default={}
         By name; "certificate" is the main one.
-    why_uncertified : str
+    why_uncertified : str, default=""
         The reason if there is none.
     """
 
@@ -63,9 +70,35 @@ class Description:
         return shown_names(self.columns)
 
     def with_facts(self, **facts: Any) -> "Description":
+        """Add to `facts`, in a copy.
+
+        Parameters
+        ----------
+        **facts : object
+            The facts to add or replace, by name.
+
+        Returns
+        -------
+        Description
+            The copy.
+        """
         return replace(self, facts=self.facts | facts)
 
     def with_clusters(self, asked: Any, used: Any) -> "Description":
+        """Add the numbers of ids and of clusters to `facts`, in a copy.
+
+        Parameters
+        ----------
+        asked : int, tuple or None
+            The clusters asked for. None is shown as "automatic".
+        used : int or tuple of int
+            The clusters in use.
+
+        Returns
+        -------
+        Description
+            The copy, with the facts `distinct_ids`, `clusters_asked` and `clusters_used`.
+        """
         return self.with_facts(
             distinct_ids=[len(ids) for ids in self.ids],
             clusters_asked="automatic" if asked is None else asked,
@@ -73,7 +106,23 @@ class Description:
         )
 
     def axis(self, column: int | str) -> int:
-        """The position of a column, given by that or by its name, which may be the one shown."""
+        """The position of a column.
+
+        Parameters
+        ----------
+        column : int or str
+            Its position or its name, which may be the one shown.
+
+        Returns
+        -------
+        int
+            Its place in `columns`.
+
+        Raises
+        ------
+        ValueError
+            If there is no such column.
+        """
         return find_axis(self.columns, column)
 
 

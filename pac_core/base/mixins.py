@@ -27,11 +27,31 @@ class NumberMixin(RegressorMixin, SupervisedHost):
     depths_: tuple[Floats, ...]
 
     def predict_interval(self, X: Any, coverage: float = 0.9, delta: float = 0.05) -> pd.DataFrame:
-        """A range for each row's target, in the columns `low` and `high`.
+        """A range for each row's target.
 
-        With probability 1 - delta, at least the share `coverage` of new targets lie in their
-        ranges: on average, and not for each id. If too few rows were held out to prove that of
-        any narrower range, it is the declared scale, or else infinite.
+        With probability at least 1 - delta, at least the share `coverage` of new targets lie in
+        their ranges: on average, and not for each id. If too few rows were held out to prove that
+        of any narrower range, it is the declared scale, or else infinite.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            The same columns as in `fit`. An unknown id is treated as a typical unseen one, with an
+            `UnknownIdWarning`.
+        coverage : float, default=0.9
+            The share of new targets to hold, strictly between 0 and 1.
+        delta : float, default=0.05
+            The probability that the guarantee fails. Fix it in advance.
+
+        Returns
+        -------
+        DataFrame
+            The columns `low` and `high`, with a row for each row of X.
+
+        Raises
+        ------
+        ValueError
+            If the model was not certified by hold-out, or came from `fold_in`.
         """
         codes, target = self._codes(X), self.target_
         if not self.depths_ or self.evidence_ is None:
@@ -49,6 +69,18 @@ class NumberMixin(RegressorMixin, SupervisedHost):
         return pd.DataFrame({"low": low, "high": high}, index)
 
     def describe(self, delta: float = 0.05) -> Description:
+        """The fitted regressor in plain values.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The delta of the certificates in the description.
+
+        Returns
+        -------
+        Description
+            It includes any declared `scale`.
+        """
         return replace(super().describe(delta), scale=self.scale)
 
     def _checked_targets(self, y: np.ndarray) -> np.ndarray:
@@ -81,12 +113,24 @@ class ClassMixin(ClassifierMixin, SupervisedHost):
 
     @property
     def classes_(self) -> np.ndarray:
+        """The classes, sorted."""
         return self.target_.levels
 
     def predict_proba(self, X: Any) -> Floats:
-        """The estimated probability of each of `classes_`.
+        """The estimated probability of each class.
 
         Under the zero-one loss, a near tie is settled for the class that `predict` returns.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            The same columns as in `fit`. An unknown id is treated as a typical unseen one, with an
+            `UnknownIdWarning`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            In the order of `classes_`. Each row sums to 1.
         """
         codes = self._codes(X)
         probabilities = self._distribution(codes, "estimate")
@@ -96,6 +140,18 @@ class ClassMixin(ClassifierMixin, SupervisedHost):
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
     def describe(self, delta: float = 0.05) -> Description:
+        """The fitted classifier in plain values.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The delta of the certificates in the description.
+
+        Returns
+        -------
+        Description
+            It includes the classes.
+        """
         return replace(super().describe(delta), classes=self.classes_)
 
     def _checked_targets(self, y: np.ndarray) -> np.ndarray:

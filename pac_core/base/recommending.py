@@ -45,12 +45,32 @@ class RecommenderMixin(CertifiedHost):
     ) -> pd.DataFrame:
         """Each user's `n` best items, ties going to the more often rated.
 
-        The score is the mean prediction, or for a density the item's probability given the user.
-        `users` is one id or a list, by default everyone. `user_column` is the name or position of
-        their column, needed only if neither the columns' names nor `users` show which it is.
+        The score is the mean prediction, or for a density the item's probability given the user. No
+        certificate covers a ranking.
 
-        The result has the columns user, rank, item and score, with the first and third named as
-        in X. No certificate covers a ranking.
+        Parameters
+        ----------
+        users : id or list of ids, default=None
+            None is everyone. An unknown user gets an `UnknownIdWarning` and a typical unseen user's
+            list.
+        n : int, default=10
+            The most items for each user.
+        exclude_rated : bool, default=True
+            Whether to leave out the items that a user has in the data given to the fit.
+        user_column : int, str or None, default=None
+            The name or position of the users' column, needed only if neither the columns' names nor
+            `users` show which it is.
+
+        Returns
+        -------
+        DataFrame
+            The columns user, rank (from 1), item and score, with the first and third named as in X.
+
+        Raises
+        ------
+        ValueError
+            If the model has other than two id columns, if the users could be in either, or if a
+            density with a declared domain of users is asked about another.
         """
         self._require_two_axes()
         n = check_count("n", n)
@@ -145,9 +165,25 @@ class FoldInMixin(SupervisedHost):
     rated_: csr_array | None
 
     def fold_in(self, X: Any, y: Any) -> Self:
-        """A copy that also knows the new users in X, from their ratings y, with no refit.
+        """A copy that also knows some new users, from their ratings, with no refit.
 
-        It predicts and recommends for them like anyone else, and has no certificate.
+        Parameters
+        ----------
+        X : table of shape (n_rows, 2)
+            New users in the first column, and the items that they rated in the second.
+        y : array-like of shape (n_rows,)
+            Their ratings.
+
+        Returns
+        -------
+        estimator
+            It predicts and recommends for them like anyone else, and has no certificate. The
+            original is unchanged.
+
+        Raises
+        ------
+        ValueError
+            If a user is not new, or unless the model has two id columns with the users first.
         """
         known = self._codes(X, warn=False)[:, 0] != UNKNOWN
         if self.rated_ is None or roles.user_axis(self.columns_) == 1:
@@ -173,7 +209,25 @@ class FoldInMixin(SupervisedHost):
         return model
 
     def assign(self, ratings: Mapping[Any, float] | pd.Series, **which: int) -> pd.Series:
-        """A new user's memberships from each item's rating. `which` goes to `memberships`."""
+        """A new user's memberships, from their ratings, with no refit.
+
+        Parameters
+        ----------
+        ratings : mapping or Series
+            The user's rating of each item, by the item's id.
+        **which : int
+            Passed to `memberships`: an ensemble's `component`.
+
+        Returns
+        -------
+        Series
+            The user's probability of each cluster.
+
+        Raises
+        ------
+        ValueError
+            If there is no rating, or unless the model has two id columns with the users first.
+        """
         ratings = pd.Series(ratings)
         if ratings.empty:
             raise ValueError("A new user needs at least one rating to be assigned.")

@@ -54,46 +54,146 @@ class Supervised(Certified, ABC):
     _certify_choices: tuple[str, ...] = holdout.CERTIFY
 
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
-        """Fit to a table with one column of ids for each axis, and the targets `y`.
+        """Fit to a table and its targets, and certify the result.
 
-        Without `y`, X is a matrix with missing entries, as in `fit_matrix`. Rows with the same
-        value in `groups` are held out together, and the certificate is then about a new group.
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            A column of ids for each axis, or a tree's features. Without `y`, a matrix of targets: a
+            sparse one, or one whose missing entries are NaN.
+        y : array-like of shape (n_rows,), default=None
+            The targets.
+        groups : array-like of shape (n_rows,), default=None
+            Rows with the same value are held out together, and the certificate is then about a new
+            group. Not for `certify="sample"`.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
         """
         return self._fit_and_certify(X, y, groups)
 
     def fit_matrix(self, matrix: Any) -> Self:
-        """Fit to a matrix's entries: those that are not NaN, or a sparse matrix's stored ones.
+        """Fit to a matrix's entries, as the targets of their rows and columns.
 
-        The ids are a DataFrame's index and columns, and otherwise positions.
+        Parameters
+        ----------
+        matrix : array-like, DataFrame or sparse matrix
+            The entries are those that are not NaN, or a sparse matrix's stored ones. The ids are a
+            DataFrame's index and columns, and otherwise positions.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        ValueError
+            If the matrix has no entries.
         """
         return self.fit(*inputs.matrix_entries(matrix))
 
     def predict(self, X: Any) -> np.ndarray:
-        """One prediction for each row of X, in order."""
+        """One prediction for each row of X, in order.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            The same columns as in `fit`. An unknown id is treated as a typical unseen one, with an
+            `UnknownIdWarning`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Numbers or classes. With `predictor="gibbs"`, a fresh random draw at each call.
+
+        Raises
+        ------
+        ValueError
+            If a column holds known ids in another type, such as "1" for 1.
+        """
         # A Gibbs prediction must be a fresh draw each time for its guarantee to hold.
         codes = self._codes(X)
         parts = (self._distribution(codes[rows], "predict") for rows in self._parts(len(codes)))
         return np.concatenate([self.target_.decide(part, seed=None) for part in parts])
 
     def predict_distribution(self, X: Any) -> pd.DataFrame:
-        """The estimated probability of each value of the target, in a column named after it."""
+        """The estimated probability of each value of the target.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            The same columns as in `fit`. An unknown id is treated as a typical unseen one, with an
+            `UnknownIdWarning`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each row of X, and a column named after each class or level of the scale.
+        """
         probabilities = self._distribution(self._codes(X), "estimate")
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(probabilities, index=index, columns=self.target_.levels)
 
     def expected_loss(self, X: Any, y: Any, gibbs: bool = False) -> float:
-        """The mean loss of `predict` on these data; with `gibbs`, (7.1)."""
+        """The mean loss of `predict` on these data.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            The same columns as in `fit`.
+        y : array-like of shape (n_rows,)
+            The true targets.
+        gibbs : bool, default=False
+            Whether to take the expected loss of a prediction drawn at random instead, (7.1).
+
+        Returns
+        -------
+        float
+            In the units of the model's own loss.
+        """
         return float(self._losses(self._codes(X, warn=False), y, gibbs).mean())
 
     def known(self, X: Any) -> pd.DataFrame:
-        """For each id in X, whether the model knows it."""
+        """For each id in X, whether the model knows it.
+
+        A tree counts as known every number and time, and anything in a column that it does not use.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            The same columns as in `fit`.
+
+        Returns
+        -------
+        DataFrame of bool
+            Of the same shape as X.
+        """
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(self._codes(X, warn=False) != UNKNOWN, index, self.columns_)
 
     def certificate(self, delta: float = 0.05, gibbs: bool = False) -> Certificate:
         """The guarantee on the expected loss of this model's predictions on new data.
 
-        With `gibbs`, it is for a prediction drawn at random instead. Fix `delta` in advance.
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The probability that the guarantee fails. Fix it in advance.
+        gibbs : bool, default=False
+            Whether to cover a prediction drawn at random from the model instead.
+
+        Returns
+        -------
+        Certificate
+            The bound, with what it covers and assumes. Without a declared `scale`, it is infinite
+            for numeric targets that have one value only, or a very long tail.
+
+        Raises
+        ------
+        ValueError
+            If the model was fitted with `certify="none"`, or came from `fold_in`.
         """
         certificate, refusal = super().certificate(delta, gibbs), self.target_.refusal
         return certificate.withheld(refusal) if refusal else certificate
@@ -101,7 +201,21 @@ class Supervised(Certified, ABC):
     def check(self, X: Any, y: Any, *, groups: Any = None, delta: float = 0.05) -> Check:
         """The loss on new data beside the certificate, and whether the data breach it.
 
-        Give `groups` if the fit had them, so that each is weighed as the certificate weighs it.
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            The same columns as in `fit`.
+        y : array-like of shape (n_rows,)
+            The true targets.
+        groups : array-like of shape (n_rows,), default=None
+            Give them if the fit had groups, so that each is weighed as the certificate weighs it.
+        delta : float, default=0.05
+            The delta of the certificate to compare with.
+
+        Returns
+        -------
+        Check
+            The mean loss, the bound, the share of unknown ids, and whether the bound is breached.
         """
         codes = self._codes(X, warn=False)
         losses, unknown = self._losses(codes, y), np.asarray((codes == UNKNOWN).any(axis=1))
@@ -110,6 +224,18 @@ class Supervised(Certified, ABC):
         return self._checked(losses, unknown, np.full(len(codes), share), groups, delta)
 
     def describe(self, delta: float = 0.05) -> Description:
+        """The fitted predictor in plain values.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The delta of the certificates in the description.
+
+        Returns
+        -------
+        Description
+            It includes the columns, their ids, the loss's name and the number of observations.
+        """
         description = super().describe(delta)
         return replace(
             description,

@@ -44,24 +44,42 @@ PREDICTORS = {
 class Certificate:
     """With probability at least 1 - delta over the sample, the expected loss is at most `bound`.
 
+    Printing it gives the whole statement in words.
+
     Attributes
     ----------
-    bound, empirical, maximum
-        In the loss's own units: the guarantee, the loss on the sample that it starts from, and
-        the largest possible loss.
-    loss, predictor, method
-        The loss's name; the predictor covered, a key of `PREDICTORS`; the inequality used.
-    terms
-        Everything paid for, in nats. `complexity` is their sum.
-    delta_spent
+    bound : float
+        The guarantee, in the loss's own units.
+    empirical : float
+        The loss on the sample that the bound starts from.
+    maximum : float
+        The largest possible loss.
+    loss : str
+        The loss's name.
+    predictor : str
+        What is covered: "gibbs" (a random draw), "mean", "median", "mode", "density", "document" (a
+        new row of counts), "difference" (of two predictors) or "given" (the one scored).
+    method : str
+        The inequality used.
+    sample_size : int
+        The number of observations that the bound rests on.
+    delta : float
+        The probability that the guarantee fails.
+    delta_spent : dict of str to float
         Each inequality that had to hold, with its share of `delta`.
-    factor
+    terms : dict of str to float
+        Everything paid for, in nats. `complexity` is their sum.
+    assumptions : tuple of str, default=independent rows
+        What the guarantee rests on. The first says what new data are.
+    factor : float, default=1.0
         Above 1 when `empirical` is the Gibbs predictor's and its bound was multiplied to cover
         `predictor`.
-    constant_loss
-        The best constant prediction's loss on the sample, for comparison. For a density it is
-        that of independent columns, and `uniform_loss` is the uniform density's.
-    refusal
+    constant_loss : float or None, default=None
+        The best constant prediction's loss on the sample, for comparison. For a density it is that
+        of independent columns.
+    uniform_loss : float or None, default=None
+        For a density, the uniform density's loss.
+    refusal : str, default=""
         Why there is no bound, when `bound` is infinite.
     """
 
@@ -83,6 +101,7 @@ class Certificate:
 
     @property
     def complexity(self) -> float:
+        """The sum of `terms`, in nats."""
         return math.fsum(self.terms.values())
 
     @property
@@ -92,25 +111,81 @@ class Certificate:
 
     @property
     def beats_constant(self) -> bool | None:
+        """Whether the bound is below `constant_loss`, or None if there is none to compare with."""
         return None if self.constant_loss is None else self.bound < self.constant_loss
 
     def covering(self, predictor: str, factor: float) -> "Certificate":
-        """The certificate for a predictor whose loss is at most `factor` times this one's."""
+        """The certificate for a predictor whose loss is at most `factor` times this one's.
+
+        Parameters
+        ----------
+        predictor : str
+            The other predictor, such as "median".
+        factor : float
+            The most by which its expected loss can be a multiple of this one's.
+
+        Returns
+        -------
+        Certificate
+            A copy with the bound multiplied, up to `maximum`.
+        """
         bound = min(self.maximum, factor * self.bound)
         return replace(self, predictor=predictor, factor=factor * self.factor, bound=bound)
 
     def assuming(self, *assumptions: str) -> "Certificate":
+        """The same certificate with further assumptions.
+
+        Parameters
+        ----------
+        *assumptions : str
+            A sentence for each.
+
+        Returns
+        -------
+        Certificate
+            A copy that lists them last.
+        """
         return replace(self, assumptions=self.assumptions + assumptions)
 
     def about(self, unit: str) -> "Certificate":
-        """The certificate of a sample whose independent units are these: a key of `NEW_DATA`."""
+        """The certificate of a sample that is made of another kind of independent unit.
+
+        Parameters
+        ----------
+        unit : str
+            "rows", "distinct rows", "groups", "pairs", "events", "bursts" or "documents".
+
+        Returns
+        -------
+        Certificate
+            A copy with the same bound, whose first assumption says what new data then are.
+        """
         return replace(self, assumptions=(NEW_DATA[unit], *self.assumptions[1:]))
 
     def withheld(self, refusal: str) -> "Certificate":
+        """The certificate with its bound taken back.
+
+        Parameters
+        ----------
+        refusal : str
+            Why there is no bound.
+
+        Returns
+        -------
+        Certificate
+            A copy whose `bound` and `maximum` are infinite.
+        """
         return replace(self, bound=math.inf, maximum=math.inf, refusal=refusal)
 
     def to_dict(self) -> dict[str, Any]:
-        """Every attribute, in types that JSON can hold; an infinite bound is None."""
+        """The certificate in types that JSON can hold.
+
+        Returns
+        -------
+        dict
+            Every field, with `complexity`, `vacuous`, `beats_constant` and `headline`. An infinite
+            bound is None, and so is its `maximum`.
+        """
         derived = ("complexity", "vacuous", "beats_constant", "headline")
         values = asdict(self) | {name: getattr(self, name) for name in derived}
         return values | (dict.fromkeys(["bound", "maximum"]) if self.refusal else {})
@@ -122,6 +197,7 @@ class Certificate:
 
     @property
     def claim(self) -> str:
+        """The guarantee in one sentence: the first part of `headline`."""
         quantity = f"{self.loss} loss".removeprefix("given ")
         if self.refusal:
             return f"There is no bound on the {quantity}."
@@ -134,6 +210,7 @@ class Certificate:
 
     @property
     def conditions(self) -> str:
+        """What the guarantee rests on, or why there is none: the rest of `headline`."""
         return self.refusal or " ".join(note for note in self.assumptions if note != UNSEEN)
 
     def __str__(self) -> str:

@@ -17,17 +17,19 @@ FALSE_ALARM = 0.01
 
 @dataclass(frozen=True)
 class Check:
-    """A model's loss on new data, beside its certificate.
+    """A model's loss on new data, beside its certificate, as `check` returns it.
 
     Attributes
     ----------
-    loss, bound
-        The mean loss on these data, and the certificate's limit on its expectation, which is
-        infinite if none covers them.
-    unknown_share
+    loss : float
+        The mean loss on these data.
+    bound : float
+        The certificate's limit on the expected loss, which is infinite if none covers these data.
+    unknown_share : float
         The share of the rows that have an id which the model does not know.
-    breached
-        Whether the loss is above the bound by more than chance explains.
+    breached : bool
+        Whether the loss is above the bound by more than sampling noise explains. A false alarm has
+        probability at most 0.01 + delta.
     """
 
     loss: float

@@ -26,14 +26,40 @@ def holdout_certificate(
     constant_loss: float | None = None,
     weights: ArrayLike | None = None,
 ) -> Certificate:
-    """Bound the expected loss of a predictor from its `losses` on held-out observations.
+    """Bound the expected loss of a predictor from its losses on held-out observations.
 
-    `maximum` is the largest loss possible, not the largest seen. If these observations chose
-    between several predictors, `n_candidates` counts them all. The bound adapts to the losses'
-    variance: it bets against each candidate mean, and keeps those that the bets fail to refute.
-    `loss="zero_one"` gives the exact binomial bound instead. With `weights`, from 0 to 1, the
-    bound is on the weighted mean.
+    The bound adapts to the losses' variance: it bets against each candidate mean, and keeps those
+    that the bets fail to refute.
 
+    Parameters
+    ----------
+    losses : array-like of shape (n_observations,)
+        The loss on each observation. They must be set aside at random, and unseen by the fit.
+    maximum : float
+        The largest loss possible, not the largest seen.
+    delta : float, default=0.05
+        The probability that the guarantee fails. Fix it in advance.
+    n_candidates : int, default=1
+        If these observations chose between several predictors, the number of them all.
+    loss : str, default="given"
+        The loss's name. Without `weights`, "zero_one" gives the exact binomial bound instead.
+    constant_loss : float or None, default=None
+        A constant prediction's loss, for the verdict to compare the bound with.
+    weights : array-like of shape (n_observations,), default=None
+        A number from 0 to 1 for each loss. The bound is then on the weighted mean.
+
+    Returns
+    -------
+    Certificate
+        The bound, with what it covers and assumes.
+
+    Raises
+    ------
+    ValueError
+        If a loss is not between 0 and `maximum`, or for the binomial bound is neither of the two.
+
+    Examples
+    --------
     >>> round(holdout_certificate([0.0, 1.0] * 5000, maximum=4).bound, 2)
     0.51
     >>> round(holdout_certificate([0] * 100, maximum=1, loss="zero_one").bound, 4)
@@ -77,9 +103,35 @@ def compare_certificate(
 ) -> Certificate:
     """Bound A's expected loss minus B's, from their losses on the same held-out observations.
 
-    A bound below 0 proves A the better. Errors that both make cancel, so it is far tighter than
-    two certificates. The other arguments are those of `holdout_certificate`.
+    Errors that both make cancel, so it is far tighter than two certificates.
 
+    Parameters
+    ----------
+    losses_a : array-like of shape (n_observations,)
+        A's loss on each observation. They must be set aside at random, and unseen by both fits.
+    losses_b : array-like of shape (n_observations,)
+        B's loss on the same observations, in the same order.
+    maximum : float
+        The largest loss possible, not the largest seen.
+    delta : float, default=0.05
+        The probability that the guarantee fails. Fix it in advance.
+    n_candidates : int, default=1
+        If these observations chose between several comparisons, the number of them all.
+    loss : str, default="given"
+        The loss's name, which changes only the wording.
+
+    Returns
+    -------
+    Certificate
+        A bound below 0 proves A the better.
+
+    Raises
+    ------
+    ValueError
+        If the lengths differ, or a loss is not between 0 and `maximum`.
+
+    Examples
+    --------
     >>> compare_certificate([0, 0, 1, 0] * 100, [0, 1, 1, 0] * 100, maximum=1).bound < 0
     True
     """

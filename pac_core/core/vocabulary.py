@@ -15,7 +15,10 @@ UNKNOWN = -1
 
 
 class UnknownIdWarning(UserWarning):
-    """Some ids were not seen in training, so they got the row for unseen values."""
+    """Some ids were not seen in training, so each is treated as a typical unseen value.
+
+    A predictor's `known` says which they are.
+    """
 
 
 @dataclass(frozen=True)

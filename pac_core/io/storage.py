@@ -104,7 +104,25 @@ def save(model: Any, path: str | Path) -> None:
 
 
 def load(path: str | Path) -> Any:
-    """The estimator that `model.save(path)` wrote. Loading runs no code from the file."""
+    """Read the estimator that `model.save(path)` wrote. Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or Path
+        The model file.
+
+    Returns
+    -------
+    estimator
+        The fitted estimator, of the class that was saved.
+
+    Raises
+    ------
+    FileNotFoundError
+        If there is no such file.
+    ValueError
+        If the file is not a model, is cut off or damaged, or is in a newer format.
+    """
     Path(path).open("rb").close()  # A missing file has its own error.
     version = VERSION
 

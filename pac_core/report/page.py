@@ -57,10 +57,41 @@ def write_report(
     heading: str = "Co-clustering report",
     delta: float = 0.05,
 ) -> str | None:
-    """Write the guarantee and the pictures, and return the name of any column whose ids they list.
+    """Write a model's guarantee and pictures as one self-contained HTML page.
 
     By default the page has no id on it. It lists each cluster's typical ids for the column
-    `members`, or else for the one that `titles` describes, and under those titles.
+    `members`, or else for the one that `titles` describes.
+
+    Parameters
+    ----------
+    model : estimator
+        Any fitted estimator of pac_core.
+    path : str or Path
+        The file to write.
+    X : table or matrix, default=None
+        The model's data, for a picture of them sorted by cluster: id columns, or without `y` a
+        matrix. Trees and the selector ignore it.
+    y : array-like of shape (n_rows,), default=None
+        The targets or counts of the rows of X.
+    titles : mapping of id to str, default=None
+        What to show in place of each listed id.
+    members : int, str or None, default=None
+        The column whose ids are listed, by position or name.
+    heading : str, default="Co-clustering report"
+        The page's heading.
+    delta : float, default=0.05
+        The delta of the certificates shown.
+
+    Returns
+    -------
+    str or None
+        The name of any column whose ids the page lists.
+
+    Raises
+    ------
+    ValueError
+        If ids are asked of a tree or the selector, or if without `members` the titles fit no column
+        or several.
     """
     summary, about = summarise(model, delta), model.describe()
     names = {str(key): title for key, title in (titles or {}).items()}

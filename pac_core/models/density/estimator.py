@@ -33,30 +33,64 @@ class CoClusterDensity(RecommenderMixin, DensityFittingMixin, Density):
 
     Parameters
     ----------
-    n_clusters : int, tuple or None
+    n_clusters : int, tuple or None, default=None
         Each axis's clusters. None, or None in a tuple such as (3, None), has them chosen.
-    beta : "validation", "bound" or float
-        The weight of N I(C1; C2) against the tables' cost. The two words also say how cluster
-        counts are chosen. `math.inf` is information-theoretic co-clustering.
-    n_init : int
+    beta : "validation", "bound" or float, default="validation"
+        The weight of N I(C1; C2) against the tables' cost. "validation" chooses it on part of the
+        training data, and "bound" for the best guarantee. Cluster counts are chosen by the bound
+        under "bound", and otherwise by validation. `math.inf` is information-theoretic
+        co-clustering.
+    n_init : int, default=10
         Restarts. The one with the lowest objective gives the clusters.
-    mixture : bool
+    mixture : bool, default=True
         Whether the density is the mean of all the restarts', which predicts better.
-    smoothing : "validation", "bound", "thesis" or None
-        "bound" and "thesis" are (4.34)-(4.40), tuned for our bound and for Theorem 4.4. None is
-        "bound" when beta is, and otherwise "validation".
-    certify : "auto", "holdout", "sample" or "none"
-        "sample" trains on everything, and needs declared domains: a matrix, or categorical
-        columns. "auto" is "holdout", unless those have fewer than 20 events.
-    holdout_fraction, max_iter, tol, random_state, n_jobs
-        As in `CoClusterRegressor`.
+    smoothing : "validation", "bound", "thesis" or None, default=None
+        "validation" tunes it on part of the training data. "bound" and "thesis" are (4.34)-(4.40),
+        tuned for our bound and for Theorem 4.4. None is "bound" when beta is, and otherwise
+        "validation".
+    certify : "auto", "holdout", "sample" or "none", default="auto"
+        "holdout" scores the model on events that it never saw. "sample" trains on everything, and
+        needs declared domains: a matrix, or categorical columns. "none" trains on everything and
+        gives no certificate. "auto" is "holdout", but "sample" for under 20 events with declared
+        domains and no `groups`.
+    holdout_fraction : float or None, default=None
+        The share of the events set aside, up to a million of them, or of any groups. None chooses
+        from their number: a tenth of a small sample of events, and less of a large one.
+    max_iter : int, default=100
+        The most sweeps in one descent.
+    tol : float, default=1e-2
+        A restart's descent stops when a sweep gains less than this share of N I(C1; C2).
+    random_state : int, RandomState, Generator or None, default=0
+        Seeds the hold-out and the fit. With an int, fits repeat.
+    n_jobs : int or None, default=None
+        The number of threads: None is one, and -1 is every core. It never changes the result.
 
     Attributes
     ----------
-    row_labels_, column_labels_ : array
-        The clusters of the first and second axis, in the order of `ids_`.
-    n_clusters_, beta_, path_
-        The clusters in use, the beta chosen, and every candidate tried.
+    row_labels_ : ndarray of int
+        The clusters of the first axis, in the order of `ids_[0]`.
+    column_labels_ : ndarray of int
+        The clusters of the second axis, in the order of `ids_[1]`.
+    n_clusters_ : tuple of int
+        The clusters in use on each axis.
+    beta_ : float
+        The beta given or chosen.
+    path_ : DataFrame
+        Every candidate tried: its clusters, its beta, and its validation loss or bound.
+    objective_ : float
+        The minimised objective's final value.
+    n_iter_ : int
+        The sweeps in the last descent.
+    ids_ : list of Index
+        Each axis's values.
+    columns_ : list
+        The names or positions of a table's columns; for a matrix, "row" and "column".
+    n_samples_ : float
+        The number of events, held-out ones included.
+    n_features_in_ : int
+        The number of columns of X.
+    feature_names_in_ : ndarray of str
+        The names of the columns of X, set only if they are all strings.
 
     Examples
     --------
@@ -95,10 +129,29 @@ class CoClusterDensity(RecommenderMixin, DensityFittingMixin, Density):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
-        """Fit to a sparse or dense matrix of counts, or to a DataFrame of events with text in it.
+        """Fit to a matrix of counts, or to a table of events, and certify the result.
 
-        Weights that are not whole numbers can be clustered, but not certified. `groups` is for
-        events, as in `fit_events`; `row_certificate` covers the rows of a matrix.
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame
+            Counts, or events if it is a DataFrame with a column that is not numeric. Weights that
+            are not whole numbers can be clustered, but not certified.
+        y : None, default=None
+            Ignored.
+        groups : array-like of shape (n_rows,), default=None
+            Events with the same value are held out together, and the certificate is then about a
+            new group. For the rows of a matrix, use `row_certificate` instead.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        ValueError
+            If a count is negative or not finite, if a matrix comes with `groups`, or if X is a few
+            named columns of whole numbers, which could be ids or counts.
         """
         X = as_pandas(X)
         if _is_event_table(X):
@@ -123,6 +176,26 @@ class CoClusterDensity(RecommenderMixin, DensityFittingMixin, Density):
         return self
 
     def fit_events(self, X: Any, counts: Any = None, *, groups: Any = None) -> Self:
+        """Fit to a table of events, with an axis for each column.
+
+        With two columns the model also records which pairs occurred, for `recommend`.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            A row for each event, or for each tuple of values. A categorical type declares a
+            column's possible values; any other column may have new ones later.
+        counts : array-like of shape (n_rows,), default=None
+            How often each row occurred. None is once each.
+        groups : array-like of shape (n_rows,), default=None
+            Rows with the same value are held out together, and the certificate is then about a new
+            group. Not for `certify="sample"`.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         super().fit_events(X, counts, groups=groups)
         self.from_matrix_, self.rated_, self.row_evidence_ = False, None, None
         if len(self.ids_) == 2:
@@ -133,7 +206,25 @@ class CoClusterDensity(RecommenderMixin, DensityFittingMixin, Density):
         return self
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The mean log probability of the events in X, given in the form used to fit."""
+        """The mean log probability of the events in X.
+
+        Parameters
+        ----------
+        X : matrix or table
+            In the form used to fit. A matrix has further counts of the same rows and columns.
+        y : None, default=None
+            Ignored.
+
+        Returns
+        -------
+        float
+            In nats for each event; higher is better.
+
+        Raises
+        ------
+        ValueError
+            If a matrix has another shape than the model's. For new rows, use `score_samples`.
+        """
         check_is_fitted(self)
         if not self.from_matrix_:
             return float(self.score_events(X).mean())
@@ -141,10 +232,18 @@ class CoClusterDensity(RecommenderMixin, DensityFittingMixin, Density):
         return float(np.average(self._log_density(events.codes), weights=events.counts))
 
     def score_samples(self, X: Any) -> Floats:
-        """The log probability of each row of X, given in the form used to fit.
+        """The log probability of each row of X.
 
-        For a matrix, X has the same columns and any new rows, such as documents. Each gets the mean
-        over its events, and an empty one NaN.
+        Parameters
+        ----------
+        X : matrix or table
+            In the form used to fit. A matrix has the same columns and any new rows, such as
+            documents.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            In nats. A matrix's row gets the mean over its events, and an empty one NaN.
         """
         check_is_fitted(self)
         if not self.from_matrix_:
@@ -154,7 +253,24 @@ class CoClusterDensity(RecommenderMixin, DensityFittingMixin, Density):
         return row_log_density(self.members_, rows) / np.where(sizes > 0, sizes, np.nan)
 
     def row_certificate(self, delta: float = 0.05) -> Certificate:
-        """The guarantee on minus `score_samples` for a new row, however bursty its events are."""
+        """The guarantee on minus `score_samples` for a new row, however bursty its events are.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The probability that the guarantee fails. Fix it in advance.
+
+        Returns
+        -------
+        Certificate
+            A statement apart from `certificate`, with its own delta.
+
+        Raises
+        ------
+        ValueError
+            Unless the fit had a hold-out, and a matrix of counts with at least 200 rows that are
+            not empty.
+        """
         check_is_fitted(self)
         if self.row_evidence_ is None:
             raise ValueError(
@@ -196,35 +312,81 @@ class CoClusterDensity(RecommenderMixin, DensityFittingMixin, Density):
 
     @property
     def row_labels_(self) -> Integers:
+        """The clusters of the first axis, in the order of `ids_[0]`."""
         return self.clusters(0).to_numpy()
 
     @property
     def column_labels_(self) -> Integers:
+        """The clusters of the second axis, in the order of `ids_[1]`."""
         return self.clusters(1).to_numpy()
 
     @property
     def n_clusters_(self) -> tuple[int, ...]:
+        """The clusters in use on each axis."""
         return tuple(self.members_[0].partition.counts.shape)
 
     def clusters(self, axis: int | str = 0) -> pd.Series:
-        """Each value's cluster, on an axis given by name or position."""
+        """Each value's cluster, in the best restart.
+
+        Parameters
+        ----------
+        axis : int or str, default=0
+            The axis, by position or name.
+
+        Returns
+        -------
+        Series
+            Clusters, numbered from 0 and indexed by value.
+        """
         axis = self._axis(axis)
         ids = self.ids_[axis].rename(self._names[axis])
         assignments = self.members_[0].partition.clusters[axis][self._own_codes(axis)]
         return pd.Series(assignments, ids, name="cluster")
 
     def cell_table(self) -> pd.DataFrame:
-        """Each cell's probability: a row for each cluster of every axis but the last."""
+        """Each cell's probability, in the best restart.
+
+        Returns
+        -------
+        DataFrame
+            A column for each cluster of the last axis, and a row for each combination of the other
+            axes' clusters.
+        """
         check_is_fitted(self)
         return self._cell_frame(self.members_[0].cells())
 
     def top_values(self, axis: int | str = 1, n: int = 10) -> dict[int, list[Any]]:
-        """Each cluster's `n` commonest values."""
+        """Each cluster's commonest values.
+
+        Parameters
+        ----------
+        axis : int or str, default=1
+            The axis, by position or name.
+        n : int, default=10
+            The most values for each cluster.
+
+        Returns
+        -------
+        dict of int to list
+            For each cluster, its values from the commonest down.
+        """
         assignments = self.clusters(axis)
         shares = self.members_[0].marginals[axis := self._axis(axis)][self._own_codes(axis)]
         return heaviest_ids(assignments, shares, n)
 
     def describe(self, delta: float = 0.05) -> Description:
+        """The fitted density in plain values.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The delta of the certificates in the description.
+
+        Returns
+        -------
+        Description
+            It includes the numbers of clusters, beta, the candidates and any row certificate.
+        """
         description = super().describe(delta).with_clusters(self.n_clusters, self.n_clusters_)
         rows = {"row_certificate": self.row_certificate(delta)} if self.row_evidence_ else {}
         return replace(

@@ -32,29 +32,33 @@ class CoClusterEnsemble(RecommenderMixin, FoldInMixin, NumberMixin, Supervised):
     """Predict ratings from a sum of small co-clusterings, with a hold-out bound on the error.
 
     A user's and an item's offsets, and one cell of each component, add up to a score that the
-    user's own thresholds cut into ratings. Who rated what sets the prior of each id's clusters.
-    The model is a posterior mean, found by sampling; docs/ensemble.md has the details.
+    user's own thresholds cut into ratings. Who rated what sets the prior of each id's clusters. The
+    model is a posterior mean, found by sampling; docs/ensemble.md has the details. X has exactly
+    two id columns, users and items.
 
     Parameters
     ----------
-    n_clusters : int or (int, int)
-        The clusters of users and of items in each component.
-    n_components : int
-    loss : "absolute" or "quadratic"
+    n_clusters : int or (int, int), default=4
+        The clusters of users and of items in each component, up to 256.
+    n_components : int, default=32
+        The number of co-clusterings in the sum.
+    loss : "absolute" or "quadratic", default="absolute"
         What the certificate bounds. The fit is the same for both.
-    predictor : "median", "mean", "gibbs" or None
-        What `predict` returns of q(y|x). None is the median or the mean, as suits the loss.
-    scale : (float, float) or None
+    predictor : "median", "mean", "gibbs" or None, default=None
+        What `predict` returns of q(y|x). "gibbs" is a fresh random draw at each call. None is the
+        median for the absolute loss, and the mean for the quadratic.
+    scale : (float, float) or None, default=None
         The lowest and highest possible rating. None reads them from the training data.
-    certify : "auto", "holdout" or "none"
-        "auto" is "holdout", which keeps some rows out of the fit, and scores it on them.
-        "none" trains on everything and gives no certificate.
-    holdout_fraction : float or None
-        None chooses from the number of rows.
-    n_iter : int
+    certify : "auto", "holdout" or "none", default="auto"
+        "auto" is "holdout", which keeps some rows out of the fit, and scores it on them. "none"
+        trains on everything and gives no certificate.
+    holdout_fraction : float or None, default=None
+        The share of the rows set aside. None chooses from their number: a fifth of a small sample,
+        6,500 of 80,000.
+    n_iter : int, default=150
         Sweeps of the sampler. Time is proportional to this, the components and the ratings.
-    random_state
-        As in scikit-learn.
+    random_state : int, RandomState, Generator or None, default=0
+        Seeds the hold-out and the fit. With an int, fits repeat.
 
     Attributes
     ----------
@@ -62,6 +66,14 @@ class CoClusterEnsemble(RecommenderMixin, FoldInMixin, NumberMixin, Supervised):
         The clusters in each component, which are never more than the ids.
     ids_ : list of Index
         The users and the items.
+    columns_ : list
+        The names of the columns of X, or their positions if they had none.
+    n_samples_ : int
+        The number of observations, held-out ones included.
+    n_features_in_ : int
+        The number of columns of X.
+    feature_names_in_ : ndarray of str
+        The names of the columns of X, set only if they are all strings.
 
     Examples
     --------
@@ -101,25 +113,75 @@ class CoClusterEnsemble(RecommenderMixin, FoldInMixin, NumberMixin, Supervised):
 
     @property
     def n_clusters_(self) -> tuple[int, ...]:
+        """The clusters of users and of items in each component."""
         return self.cell_means_.shape[1:]
 
     def memberships(self, axis: int | str = 0, component: int = 0) -> pd.DataFrame:
-        """q(cluster | id) for an id column. Components are numbered from the strongest."""
+        """Each id's probability of each cluster in a component, q(cluster | id).
+
+        Parameters
+        ----------
+        axis : int or str, default=0
+            The id column, by position or name.
+        component : int, default=0
+            Components are numbered from the strongest.
+
+        Returns
+        -------
+        DataFrame
+            A row for each id, which sums to 1, and a column for each cluster.
+        """
         axis = self._axis(axis)
         table = self.ensemble_.tables(self._component(component))[axis][:-1]
         index = self.ids_[axis].rename(self._names[axis])
         return pd.DataFrame(table, index).rename_axis(columns="cluster")
 
     def clusters(self, axis: int | str = 0, component: int = 0) -> pd.Series:
-        """Each id's most probable cluster in a component."""
+        """Each id's most probable cluster in a component.
+
+        Parameters
+        ----------
+        axis : int or str, default=0
+            The id column, by position or name.
+        component : int, default=0
+            Components are numbered from the strongest.
+
+        Returns
+        -------
+        Series
+            Clusters, numbered from 0 and indexed by id.
+        """
         return self.memberships(axis, component).idxmax(axis=1).rename("cluster")
 
     def cell_table(self, component: int = 0) -> pd.DataFrame:
-        """The mean training rating in each cell of a component, a row for each user cluster."""
+        """The mean training rating in each cell of a component.
+
+        Parameters
+        ----------
+        component : int, default=0
+            Components are numbered from the strongest.
+
+        Returns
+        -------
+        DataFrame
+            A row for each cluster of users, and a column for each cluster of items.
+        """
         component = self._component(component)
         return self._cell_frame(self.cell_means_[component])
 
     def describe(self, delta: float = 0.05) -> Description:
+        """The fitted ensemble in plain values.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The delta of the certificates in the description.
+
+        Returns
+        -------
+        Description
+            Its facts include the numbers of clusters and of components.
+        """
         description = super().describe(delta).with_clusters(self.n_clusters, self.n_clusters_)
         return description.with_facts(components=len(self.cell_means_))
 

@@ -46,28 +46,81 @@ class GraphClustering(NumberMixin, GridMixin, Supervised):
     """Cluster a graph's nodes so as to predict its weights, with a bound on the error.
 
     The model is q(w|i, j) = sum over clusters of q(w|a, b) q(a|i) q(b|j), with one table for both
-    ends. Self-loops are ignored. Other parameters are those of `CoClusterRegressor`.
+    ends. Self-loops are ignored.
 
     Parameters
     ----------
-    n_clusters : int or None
-        The clusters to start from; those the data do not support are merged.
-    directed : bool or None
+    n_clusters : int or None, default=None
+        The clusters to start from; those the data do not support are merged. None gives up to 64.
+    directed : bool or None, default=None
         None takes an edge list as undirected, and a matrix as undirected if it is symmetric.
-    absent : "auto", "missing" or "zero"
-        What a pair that is not listed is. "auto" takes it as zero without weights, and as
-        missing in a weighted edge list. In a dense matrix, NaN is missing and 0 is zero.
-        Under "auto", a sparse list of counts is clustered by which pairs it has, unless the
-        counts' own clusters predict them better.
-    certify : "auto", "holdout", "sample" or "none"
-        A hold-out takes all the measurements of a pair, in both directions, together.
-        A graph whose zeros are too many to list is always certified by hold-out.
+    absent : "auto", "missing" or "zero", default="auto"
+        What a pair that is not listed is. "auto" takes it as zero without weights, and as missing
+        in a weighted edge list. In a dense matrix, NaN is missing and 0 is zero. Under "auto", a
+        sparse list of counts is clustered by which pairs it has, unless the counts' own clusters
+        predict them better.
+    beta : "validation", "bound" or float, default="validation"
+        The weight of the loss, in its own units. "validation" chooses it on part of the training
+        data, for accuracy. "bound" chooses it for the best guarantee.
+    loss : "quadratic", "absolute" or "auto", default="quadratic"
+        "auto" is absolute, except for weights that have two values or are mostly 0. A graph whose
+        zeros are too many to list needs "quadratic", and the mean as its predictor.
+    predictor : "mean", "median", "gibbs" or None, default=None
+        What `predict` returns of the target's distribution. "gibbs" is a fresh random draw at each
+        call. None is the median for the absolute loss under a hold-out or `certify="none"`, and
+        otherwise the mean.
+    scale : (float, float) or None, default=None
+        The lowest and highest possible weight. None reads them from the training data.
+    certify : "auto", "holdout", "sample" or "none", default="auto"
+        "holdout" scores the model on pairs that it never saw, and takes all the measurements of a
+        pair, in both directions, together. "sample" trains on everything, and uses the thesis's
+        bound. "none" trains on everything and gives no certificate. "auto" is "holdout" from 20
+        pairs on or with `groups`, and otherwise "sample". A graph whose zeros are too many to list
+        is certified by hold-out under all but "none".
+    holdout_fraction : float or None, default=None
+        The share of the pairs set aside. None chooses from their number: a fifth of a small sample,
+        6,500 of 80,000.
+    n_init : int, default=1
+        The number of starts, of which the best is kept.
+    max_iter : int, default=300
+        The most sweeps in one descent.
+    tol : float, default=1e-3
+        A descent stops when a sweep lowers the objective by less than this share of it.
+    random_state : int, RandomState, Generator or None, default=0
+        Seeds the hold-out and the fit. With an int, fits repeat.
+    n_jobs : int or None, default=None
+        The number of threads: None is one, and -1 is every core. It never changes the result.
 
     Attributes
     ----------
-    labels_ : array
+    labels_ : ndarray of int
         Each node's most probable cluster, in the order of `nodes_`.
+    nodes_ : Index
+        The nodes' ids.
     n_clusters_ : int
+        The clusters in use.
+    directed_ : bool
+        Whether the graph was taken as directed.
+    absent_ : "missing" or "zero"
+        What a pair that is not listed was taken to be.
+    beta_ : float
+        The beta given or chosen.
+    path_ : DataFrame
+        Each beta tried. After a search, also the Gibbs bound and any validation loss there.
+    objective_ : float
+        The minimised objective's final value.
+    n_iter_ : int
+        The sweeps in the last descent.
+    ids_ : list of Index
+        The nodes, once for each end of an edge.
+    columns_ : list
+        The names of an edge list's columns, or else "source" and "target".
+    n_samples_ : int
+        The number of pairs observed, with held-out ones and any unlisted zeros.
+    n_features_in_ : int
+        Always 2: the ends of an edge.
+    feature_names_in_ : ndarray of str
+        The names of an edge list's columns, set only if they are strings.
 
     Examples
     --------
@@ -110,37 +163,118 @@ class GraphClustering(NumberMixin, GridMixin, Supervised):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
-        """Fit to two columns of nodes with any weights in `y`, or to an adjacency matrix.
+        """Fit to an edge list or an adjacency matrix, and certify the result.
 
-        Edges with the same value in `groups` are held out together, which needs a weighted list.
+        Parameters
+        ----------
+        X : table of shape (n_edges, 2), or matrix of shape (n_nodes, n_nodes)
+            Two columns of nodes, or without `y` a dense or sparse adjacency matrix.
+        y : array-like of shape (n_edges,), default=None
+            The weights of an edge list. None gives each edge the weight 1.
+        groups : array-like of shape (n_edges,), default=None
+            Edges with the same value are held out together, and the certificate is then about a new
+            group. That needs a weighted list whose unlisted pairs are missing.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        ValueError
+            If no edge joins two different nodes, or if `absent` is "auto" and the unlisted pairs
+            could be zeros or missing: when `y` is all 1, or a weighted sparse matrix stores no
+            zero.
         """
         return super().fit(X, y, groups=groups)
 
     def fit_matrix(self, matrix: Any) -> Self:
+        """Fit to an adjacency matrix.
+
+        Unlike `fit`, it never takes a 2 x 2 NumPy array of integers for two edges.
+
+        Parameters
+        ----------
+        matrix : array-like, DataFrame or sparse matrix of shape (n_nodes, n_nodes)
+            The weights. A DataFrame's index and columns name the nodes.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         return self.fit(matrix if not isinstance(matrix, np.ndarray) else matrix.astype(float))
 
     def check(self, X: Any, y: Any, *, groups: Any = None, delta: float = 0.05) -> Check:
-        """As for `CoClusterRegressor`. If unlisted pairs are zeros, X needs its share of those."""
+        """The loss on new pairs beside the certificate, and whether they breach it.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, 2)
+            Pairs of nodes. If unlisted pairs are zeros, X needs its share of those: no bound covers
+            edges alone.
+        y : array-like of shape (n_rows,)
+            The true weights.
+        groups : array-like of shape (n_rows,), default=None
+            Give them if the fit had groups, so that each is weighed as the certificate weighs it.
+        delta : float, default=0.05
+            The delta of the certificate to compare with.
+
+        Returns
+        -------
+        Check
+            The mean loss, the bound, the share of unknown ids, and whether the bound is breached.
+        """
         check = super().check(X, y, groups=groups, delta=delta)
         has_only_edges = self.absent_ == "zero" and 0 in self.target_.levels and np.all(y)
         return replace(check, bound=math.inf, breached=False) if has_only_edges else check
 
     def fit_predict(self, X: Any, y: Any = None) -> Integers:
+        """Fit to a graph, and give each node's most probable cluster.
+
+        Parameters
+        ----------
+        X : table of shape (n_edges, 2), or matrix of shape (n_nodes, n_nodes)
+            Two columns of nodes, or without `y` a dense or sparse adjacency matrix.
+        y : array-like of shape (n_edges,), default=None
+            The weights of an edge list. None gives each edge the weight 1.
+
+        Returns
+        -------
+        ndarray of shape (n_nodes,)
+            `labels_`, in the order of `nodes_`.
+        """
         return self.fit(X, y).labels_
 
     @property
     def nodes_(self) -> pd.Index:
+        """The nodes' ids."""
         return self.ids_[0]
 
     @property
     def labels_(self) -> Integers:
+        """Each node's most probable cluster, in the order of `nodes_`."""
         return self.clusters().to_numpy()
 
     @property
     def n_clusters_(self) -> Any:
+        """The number of clusters in use."""
         return self.grid_.n_clusters[0]
 
     def describe(self, delta: float = 0.05) -> Description:
+        """The fitted graph model in plain values.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The delta of the certificates in the description.
+
+        Returns
+        -------
+        Description
+            It also says whether the graph is directed, and what its unlisted pairs are.
+        """
         description = super().describe(delta)
         return replace(
             description.with_facts(directed=self.directed_, unlisted_pairs=self.absent_),

@@ -50,17 +50,46 @@ class GridMixin(SupervisedHost):
         return self.grid_.n_clusters
 
     def memberships(self, axis: int | str = 0) -> pd.DataFrame:
-        """q(cluster | id) for an id column, given by name or position."""
+        """Each id's probability of each cluster, q(cluster | id).
+
+        Parameters
+        ----------
+        axis : int or str, default=0
+            The id column, by position or name.
+
+        Returns
+        -------
+        DataFrame
+            A row for each id, which sums to 1, and a column for each cluster.
+        """
         axis = self._axis(axis)
         table = pd.DataFrame(self.grid_.tables[axis][:-1], self.ids_[axis])
         return table.rename_axis(index=self._names[axis], columns="cluster")
 
     def clusters(self, axis: int | str = 0) -> pd.Series:
-        """Each id's most probable cluster."""
+        """Each id's most probable cluster.
+
+        Parameters
+        ----------
+        axis : int or str, default=0
+            The id column, by position or name.
+
+        Returns
+        -------
+        Series
+            Clusters, numbered from 0 and indexed by id.
+        """
         return self.memberships(axis).idxmax(axis=1).rename("cluster")
 
     def cell_table(self) -> pd.DataFrame:
-        """The prediction in each cell: a row for each cluster of every axis but the last."""
+        """The prediction in each cell; for the Gibbs predictor, the mean or the mode.
+
+        Returns
+        -------
+        DataFrame
+            A column for each cluster of the last axis, and a row for each combination of the other
+            axes' clusters.
+        """
         self._axis(0)
         target = self.target_
         if target.predictor == "gibbs":
@@ -70,13 +99,42 @@ class GridMixin(SupervisedHost):
         return self._cell_frame(cells.reshape(labels.shape[1:]))
 
     def predict(self, X: Any) -> np.ndarray:
-        """One prediction for each row of X, in order."""
+        """One prediction for each row of X, in order.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            The same columns as in `fit`. An unknown id is treated as a typical unseen one, with an
+            `UnknownIdWarning`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Numbers or classes. With `predictor="gibbs"`, a fresh random draw at each call.
+
+        Raises
+        ------
+        ValueError
+            If a column holds known ids in another type, such as "1" for 1.
+        """
         check_is_fitted(self)
         if self.target_.predictor == "mean":  # That needs no distribution.
             return self._predictor().means(self._codes(X), self.target_.levels)
         return super().predict(X)
 
     def describe(self, delta: float = 0.05) -> Description:
+        """The fitted co-clustering in plain values.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The delta of the certificates in the description.
+
+        Returns
+        -------
+        Description
+            It includes the numbers of clusters, beta, and each beta tried.
+        """
         description = super().describe(delta).with_clusters(self.n_clusters, self.n_clusters_)
         criterion = "RMSE" if description.loss == "absolute" else "squared error"
         criterion = criterion if self.calibrated_ else "loss"

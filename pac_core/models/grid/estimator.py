@@ -29,49 +29,73 @@ from pac_core.runtime.threads import in_background
 class CoClusterRegressor(RecommenderMixin, FoldInMixin, NumberMixin, GridFittingMixin, Supervised):
     """Predict a number from ids by clustering each id column, with a bound on the error.
 
-    The model is (4.1), q(y|x1..xd) = sum over c of q(y|c1..cd) q(c1|x1) ... q(cd|xd), and
-    Algorithm 6.1 fits it by minimising beta N loss + what the tables and labels cost in nats.
+    The model is (4.1), q(y|x1..xd) = sum over c of q(y|c1..cd) q(c1|x1) ... q(cd|xd), and Algorithm
+    6.1 fits it by minimising beta N loss + what the tables and labels cost in nats.
 
     Parameters
     ----------
-    n_clusters : int, tuple of int or None
-        The clusters to start from on each axis; those the data do not support are merged.
-        None gives up to 64.
-    beta : "validation", "bound" or float
-        The weight of the loss, in its own units. "validation" chooses it on part of the
-        training data, for accuracy. "bound" chooses it for the best guarantee.
-    loss : "auto", "absolute" or "quadratic"
+    n_clusters : int, tuple of int or None, default=None
+        The clusters to start from on each axis; those the data do not support are merged. None
+        gives up to 64.
+    beta : "validation", "bound" or float, default="validation"
+        The weight of the loss, in its own units. "validation" chooses it on part of the training
+        data, for accuracy. "bound" chooses it for the best guarantee.
+    loss : "auto", "absolute" or "quadratic", default="auto"
         "auto" is absolute, except for targets that have two values or are mostly 0.
-    predictor : "mean", "median", "gibbs" or None
-        What `predict` returns of q(y|x). "gibbs" is a fresh random draw at each call. None is
-        the median for the absolute loss under a hold-out, and otherwise the mean.
-    scale : (float, float) or None
+    predictor : "mean", "median", "gibbs" or None, default=None
+        What `predict` returns of the target's distribution. "gibbs" is a fresh random draw at each
+        call. None is the median for the absolute loss under a hold-out or `certify="none"`, and
+        otherwise the mean.
+    scale : (float, float) or None, default=None
         The lowest and highest possible target. None reads them from the training data.
-    certify : "auto", "holdout", "sample", "learned_prior" or "none"
+    certify : "auto", "holdout", "sample", "learned_prior" or "none", default="auto"
         "holdout" scores the model on rows that it never saw, which gives the tightest guarantee.
         "sample" trains on everything, and uses the thesis's bound. "learned_prior" updates and
         bounds the model on the rows set aside. "none" trains on everything, for accuracy alone.
-        "auto" is "holdout" from 20 rows on, and "sample" below.
-    holdout_fraction : float or None
-        None chooses from the number of rows: a fifth of a small sample, 6,500 of 80,000.
-    complete : bool
+        "auto" is "holdout" from 20 rows on or with `groups`, and otherwise "sample".
+    holdout_fraction : float or None, default=None
+        The share of the rows set aside. None chooses from their number: a fifth of a small sample,
+        6,500 of 80,000.
+    complete : bool, default=True
         False gives the thesis's own algorithm: free, hard labels and random starts.
-    hard : bool
+    hard : bool, default=False
         Whether each id is in exactly one cluster.
-    attribute_weight : float
+    attribute_weight : float, default=0.5
         The weight of the log loss on any `attributes` given to `fit`.
-    n_init, max_iter, tol, random_state, n_jobs
-        As in scikit-learn. `n_jobs` counts threads, and never changes the result.
+    n_init : int, default=1
+        The number of starts, of which the best is kept.
+    max_iter : int, default=300
+        The most sweeps in one descent.
+    tol : float, default=5e-3
+        A descent stops when a sweep lowers the objective by less than this share of the gain so
+        far.
+    random_state : int, RandomState, Generator or None, default=0
+        Seeds the hold-out and the fit. With an int, fits repeat.
+    n_jobs : int or None, default=None
+        The number of threads: None is one, and -1 is every core. It never changes the result.
 
     Attributes
     ----------
     n_clusters_ : tuple of int
-        The clusters in use.
+        The clusters in use on each axis.
     beta_ : float
+        The beta given or chosen.
     path_ : DataFrame
-        Each beta tried, with the Gibbs bound and any validation loss there.
+        Each beta tried. After a search, also the Gibbs bound and any validation loss there.
+    objective_ : float
+        The minimised objective's final value.
+    n_iter_ : int
+        The sweeps in the last descent.
     ids_ : list of Index
         Each axis's ids.
+    columns_ : list
+        The names of the columns of X, or their positions if they had none.
+    n_samples_ : int
+        The number of observations, held-out ones included.
+    n_features_in_ : int
+        The number of columns of X.
+    feature_names_in_ : ndarray of str
+        The names of the columns of X, set only if they are all strings.
 
     Examples
     --------
@@ -119,7 +143,19 @@ class CoClusterRegressor(RecommenderMixin, FoldInMixin, NumberMixin, GridFitting
     def factors(self) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
         """L, M and R of (8.1): the mean prediction for every pair is `L.T @ M @ R`.
 
-        L and R have a row for each cluster and a column for each id, and their columns sum to 1.
+        Returns
+        -------
+        L : DataFrame
+            A row for each cluster and a column for each id of the first axis. Columns sum to 1.
+        M : DataFrame
+            The mean prediction in each cell.
+        R : DataFrame
+            A row for each cluster and a column for each id of the second axis. Columns sum to 1.
+
+        Raises
+        ------
+        ValueError
+            If the model has other than two id columns.
         """
         self._require_two_axes()
         return self.memberships(0).T, pd.DataFrame(self._cell_means()), self.memberships(1).T
@@ -165,14 +201,73 @@ class CoClusterRegressor(RecommenderMixin, FoldInMixin, NumberMixin, GridFitting
 class CoClusterClassifier(ClassMixin, GridFittingMixin, Supervised):
     """Predict a class from ids by clustering each id column, with a bound on the error.
 
-    Parameters and attributes are those of `CoClusterRegressor`, except for these.
+    The model is (4.1), q(y|x1..xd) = sum over c of q(y|c1..cd) q(c1|x1) ... q(cd|xd), and Algorithm
+    6.1 fits it by minimising beta N loss + what the tables and labels cost in nats.
 
     Parameters
     ----------
-    loss : "zero_one" or matrix
+    n_clusters : int, tuple of int or None, default=None
+        The clusters to start from on each axis; those the data do not support are merged. None
+        gives up to 64.
+    beta : "validation", "bound" or float, default="validation"
+        The weight of the loss, in its own units. "validation" chooses it on part of the training
+        data, for accuracy. "bound" chooses it for the best guarantee.
+    loss : "zero_one" or array-like of shape (n_classes, n_classes), default="zero_one"
         `loss[i, j]` is the cost of predicting class j for class i, in the order of `classes_`.
-    predictor : "mode" or "gibbs"
-        With `certify="sample"`, the mode's guarantee is twice the Gibbs predictor's.
+    predictor : "mode" or "gibbs", default="mode"
+        Whether `predict` returns the most probable class or a fresh random draw. With
+        `certify="sample"` and the zero-one loss, the mode's guarantee is twice the Gibbs
+        predictor's.
+    certify : "auto", "holdout", "sample", "learned_prior" or "none", default="auto"
+        "holdout" scores the model on rows that it never saw, which gives the tightest guarantee.
+        "sample" trains on everything, and uses the thesis's bound. "learned_prior" updates and
+        bounds the model on the rows set aside. "none" trains on everything, for accuracy alone.
+        "auto" is "holdout" from 20 rows on or with `groups`, and otherwise "sample".
+    holdout_fraction : float or None, default=None
+        The share of the rows set aside. None chooses from their number: a fifth of a small sample,
+        6,500 of 80,000.
+    complete : bool, default=True
+        False gives the thesis's own algorithm: free, hard labels and random starts.
+    hard : bool, default=False
+        Whether each id is in exactly one cluster.
+    attribute_weight : float, default=0.5
+        The weight of the log loss on any `attributes` given to `fit`.
+    n_init : int, default=1
+        The number of starts, of which the best is kept.
+    max_iter : int, default=300
+        The most sweeps in one descent.
+    tol : float, default=5e-3
+        A descent stops when a sweep lowers the objective by less than this share of the gain so
+        far.
+    random_state : int, RandomState, Generator or None, default=0
+        Seeds the hold-out and the fit. With an int, fits repeat.
+    n_jobs : int or None, default=None
+        The number of threads: None is one, and -1 is every core. It never changes the result.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, sorted.
+    n_clusters_ : tuple of int
+        The clusters in use on each axis.
+    beta_ : float
+        The beta given or chosen.
+    path_ : DataFrame
+        Each beta tried. After a search, also the Gibbs bound and any validation loss there.
+    objective_ : float
+        The minimised objective's final value.
+    n_iter_ : int
+        The sweeps in the last descent.
+    ids_ : list of Index
+        Each axis's ids.
+    columns_ : list
+        The names of the columns of X, or their positions if they had none.
+    n_samples_ : int
+        The number of observations, held-out ones included.
+    n_features_in_ : int
+        The number of columns of X.
+    feature_names_in_ : ndarray of str
+        The names of the columns of X, set only if they are all strings.
     """
 
     def __init__(

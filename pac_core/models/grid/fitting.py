@@ -47,12 +47,31 @@ class GridFittingMixin(GridMixin):
         *,
         groups: Any = None,
     ) -> Self:
-        """Fit to a table with one column of ids for each axis, and the targets `y`.
+        """Fit to a table of ids and its targets, and certify the result.
 
-        Without `y`, X is a matrix with missing entries, as in `fit_matrix`. `attributes` maps an
-        id column to a DataFrame indexed by its ids, which then shares that column's clustering.
-        Rows with the same value in `groups` are held out together, and the certificate is then
-        about a new group.
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            A column of ids, of any type, for each axis. Without `y`, a matrix of targets: a sparse
+            one, or one whose missing entries are NaN.
+        y : array-like of shape (n_rows,), default=None
+            The targets.
+        attributes : mapping of column to DataFrame, default=None
+            For an id column, by name or position, a table indexed by its ids, which then shares
+            that column's clustering.
+        groups : array-like of shape (n_rows,), default=None
+            Rows with the same value are held out together, and the certificate is then about a new
+            group. Not for `certify="sample"`.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        ValueError
+            If an id or a target is missing, or a target lies outside a declared `scale`.
         """
         return self._fit_and_certify(X, y, groups, attributes=attributes)
 

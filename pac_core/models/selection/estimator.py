@@ -26,21 +26,30 @@ def rank_features(
 ) -> pd.DataFrame:
     """The features of X, best first, by a bound on the loss of predicting y from each alone.
 
-    All the bounds hold together with probability 1 - delta. Each is for the randomised rule that
-    Algorithm 6.3 finds, or for a constant rule where that is better. Features whose bounds tie, as
-    they do when a class is rare, are in order of their information beyond chance. Numbers and
-    times are cut into intervals; any other value is a category, a blank too.
+    Each bound is for the randomised rule that Algorithm 6.3 finds, or for a constant rule where
+    that is better. Features whose bounds tie, as they do when a class is rare, are in order of
+    their information beyond what noise would give.
 
     Parameters
     ----------
-    loss : "zero_one", "absolute", "quadratic", matrix or None
-        None is "absolute" if y has fractions or over 50 numbers, and otherwise "zero_one".
+    X : table of shape (n_rows, n_features)
+        Numbers and times are cut into intervals; any other value is a category, a blank too.
+    y : array-like of shape (n_rows,)
+        The classes or numbers to predict.
+    delta : float, default=0.05
+        All the bounds hold together with probability at least 1 - delta.
+    loss : "zero_one", "absolute", "quadratic", matrix or None, default=None
+        In a matrix, `loss[i, j]` is the cost of predicting class j for class i, in sorted order.
+        None is "absolute" if y has fractions or over 50 distinct numbers, and otherwise "zero_one".
+    n_jobs : int or None, default=None
+        The number of threads: None is one, and -1 is every core. It never changes the result.
 
     Returns
     -------
-    DataFrame indexed by feature
-        `bound` and `training_loss`; `beats_constant`, whether the bound is below the best constant
-        prediction's training loss; `n_values` after `binning`; and `mutual_information` in nats.
+    DataFrame
+        Indexed by feature, with `bound` and `training_loss`; `beats_constant`, whether the bound is
+        below the best constant prediction's training loss; `n_values` after `binning`; and
+        `mutual_information` in nats.
 
     Examples
     --------
@@ -53,21 +62,36 @@ def rank_features(
 
 
 class BoundFeatureSelector(SelectorMixin, Certified):
-    """Keep the features that `rank_features` puts first.
+    """Keep the features with the lowest bounds on the loss of predicting y from each alone.
+
+    They are the ones that `rank_features` puts first.
 
     Parameters
     ----------
-    k : int or None
-        How many to keep. None keeps those whose bound beats a constant or whose information is
-        well beyond chance, and at least one.
-    delta, loss
-        As in `rank_features`.
+    k : int or None, default=None
+        How many to keep. None keeps those whose bound beats a constant or whose information is well
+        beyond what noise would give, and at least one.
+    delta : float, default=0.05
+        All the bounds hold together with probability at least 1 - delta.
+    loss : "zero_one", "absolute", "quadratic", matrix or None, default=None
+        In a matrix, `loss[i, j]` is the cost of predicting class j for class i, in sorted order.
+        None is "absolute" if y has fractions or over 50 distinct numbers, and otherwise "zero_one".
+    n_jobs : int or None, default=None
+        The number of threads: None is one, and -1 is every core. It never changes the result.
 
     Attributes
     ----------
     ranking_ : DataFrame
-    bounds_ : array
+        The features, best first, with `bound`, `training_loss`, `beats_constant`, `n_values` after
+        `binning`, and `mutual_information` in nats.
+    bounds_ : ndarray of float
         Each feature's bound, in the order of X. `certificate` explains the best one.
+    support_ : ndarray of bool
+        Whether each feature is kept, in the order of X.
+    n_features_in_ : int
+        The number of columns of X.
+    feature_names_in_ : ndarray of str
+        The names of the columns of X, set only if they are all strings.
     """
 
     def __init__(
@@ -84,6 +108,20 @@ class BoundFeatureSelector(SelectorMixin, Certified):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Bound the loss of each feature alone, and choose the ones to keep.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Numbers and times are cut into intervals; any other value is a category, a blank too.
+        y : array-like of shape (n_rows,)
+            The classes or numbers to predict.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         self._forget()
         confidence_cost(self.delta)
         table = inputs.checked_table(self, X, fitting=True)
@@ -122,10 +160,35 @@ class BoundFeatureSelector(SelectorMixin, Certified):
         return self
 
     def certificate(self, delta: float | None = None, gibbs: bool = False) -> Certificate:
-        """The guarantee for the best feature's rule, by default at the selector's own `delta`."""
+        """The guarantee for the best feature's rule, or for a constant rule if that is better.
+
+        Parameters
+        ----------
+        delta : float or None, default=None
+            The probability that the guarantee fails. None is the selector's own `delta`.
+        gibbs : bool, default=False
+            It makes no difference, as the rule already draws its prediction at random.
+
+        Returns
+        -------
+        Certificate
+            The bound, with what it covers and assumes.
+        """
         return super().certificate(self.delta if delta is None else delta, gibbs)
 
     def describe(self, delta: float = 0.05) -> Description:
+        """The fitted selector in plain values.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The delta of the certificate in the description, whatever the selector's own.
+
+        Returns
+        -------
+        Description
+            Its structure is "ranking", and it holds only the best rule's certificate.
+        """
         return replace(super().describe(delta), structure="ranking")
 
     def _get_support_mask(self) -> np.ndarray:

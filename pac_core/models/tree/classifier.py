@@ -46,39 +46,66 @@ USUAL_BETA = 2.0
 class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
     """Predict a class by clustering columns, then tuples of clusters, up a tree: model (5.6).
 
-    Every table is hard, so the certificate covers exactly what `predict` returns. It pays for the
-    shape, the tables, the bins and the classes, and holds for values unseen in training too.
-    The clusters of numbers and times are intervals. Any other value is a category, a blank too.
+    Every table is hard, so the certificate covers exactly what `predict` returns, and holds for
+    values unseen in training too. Under `certify="sample"` it pays for the shape, the tables, the
+    bins and the classes. The clusters of numbers and times are intervals. Any other value is a
+    category, a blank too.
 
     Parameters
     ----------
-    n_clusters : int
-        The most clusters at any node; those the data do not support are merged.
-    shape : nested tuples of column names or positions, or None
+    n_clusters : int, default=16
+        The most clusters at any node, up to 64; those the data do not support are merged.
+    shape : nested tuples of column names or positions, or None, default=None
         None searches for a shape. Either way, useless columns are dropped.
-    beta : float, "validation" or "bound"
+    beta : float, "validation" or "bound", default=2.0
         The weight of a nat of log loss against a nat of the tree's description. "validation"
-        chooses it on part of the training data, and "bound" for the best guarantee; each takes
-        ten or more times as long.
-    loss : "zero_one" or matrix
+        chooses it on part of the training data, and "bound" for the best guarantee; each takes ten
+        or more times as long.
+    loss : "zero_one" or array-like of shape (n_classes, n_classes), default="zero_one"
         `loss[i, j]` is the cost of predicting class j for class i, in the order of `classes_`.
-    certify, holdout_fraction
-        As in `CoClusterRegressor`, but with no "learned_prior".
-    guide : bool
+    certify : "auto", "holdout", "sample" or "none", default="auto"
+        "holdout" scores the model on rows that it never saw, which gives the tightest guarantee.
+        "sample" trains on everything, and pays for the tree's description. "none" trains on
+        everything, for accuracy alone. "auto" is "holdout" from 20 rows on or with `groups`, and
+        otherwise "sample".
+    holdout_fraction : float or None, default=None
+        The share of the rows set aside. None chooses from their number: a fifth of a small sample,
+        6,500 of 80,000.
+    guide : bool, default=True
         Whether to fit the tree to the probabilities of a logistic regression or a constant, not to
         the labels, where one of them beats a tree in cross-validation. It is then thrown away.
-    n_rounds : int
+    n_rounds : int, default=30
         How many times the search cuts off a subtree and grows the tree again.
-    max_iter, tol, random_state
-        As in scikit-learn.
+    max_iter : int, default=100
+        The most sweeps in one descent.
+    tol : float, default=1e-3
+        A descent stops when a sweep lowers the objective by less than this share of it.
+    random_state : int, RandomState, Generator or None, default=0
+        Seeds the hold-out and the fit. With an int, fits repeat.
 
     Attributes
     ----------
-    shape_ : nested tuples of column names
-        `nodes()` and `table(node)` show the rest of the tree.
+    classes_ : ndarray
+        The classes, sorted.
+    shape_ : tuple
+        The columns in use, as nested tuples of their names. `nodes()` and `table(node)` show the
+        rest of the tree.
     beta_ : float
+        The beta given or chosen.
     path_ : DataFrame
-        Each beta tried, with the bound and any validation loss there.
+        Each beta tried. After a search, also the bound and any validation loss there.
+    n_iter_ : int
+        The sweeps in the last descent under the log loss.
+    ids_ : list of Index
+        Each column's categories, or for numbers and times the codes of its intervals.
+    columns_ : list
+        The names of the columns of X, or their positions if they had none.
+    n_samples_ : int
+        The number of observations, held-out ones included.
+    n_features_in_ : int
+        The number of columns of X.
+    feature_names_in_ : ndarray of str
+        The names of the columns of X, set only if they are all strings.
 
     Examples
     --------
@@ -119,6 +146,18 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
         self.random_state = random_state
 
     def describe(self, delta: float = 0.05) -> Description:
+        """The fitted tree classifier in plain values.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The delta of the certificates in the description.
+
+        Returns
+        -------
+        Description
+            It includes the classes, the tree's shape and beta.
+        """
         return super().describe(delta).with_facts(beta=self.beta_)
 
     def _fit(self, sample: Sample, data: Observations) -> Scoring:

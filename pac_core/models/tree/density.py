@@ -28,26 +28,50 @@ MAX_VALUES = 10_000
 class ClusterTreeDensity(TreeMixin, Density):
     """Estimate a joint distribution by clustering columns, then tuples of clusters, up a tree.
 
-    This is Figure 5.1.b. The root draws a cell of its children's clusters, and each node draws
-    its own input from within the cluster that it was given. Every value is a category.
+    This is Figure 5.1.b. The root draws a cell of its children's clusters, and each node draws its
+    own input from within the cluster that it was given. Every value is a category.
 
     Parameters
     ----------
-    n_clusters : int
-        The most clusters at any node. A column that is independent of the rest ends with one.
-    shape : nested tuples of column names or positions, or None
+    n_clusters : int, default=16
+        The most clusters at any node, up to 64. A column that is independent of the rest ends with
+        one.
+    shape : nested tuples of column names or positions, or None, default=None
         It must hold every column. None searches for a shape.
-    beta : float
+    beta : float, default=1.0
         The weight of a nat of log loss against a nat of the tree's description.
-    certify, holdout_fraction
-        As in `CoClusterDensity`. A categorical type declares a column's values.
-    max_iter, tol, random_state
-        As in scikit-learn. Only the hold-out is random.
+    certify : "auto", "holdout", "sample" or "none", default="auto"
+        "holdout" scores the model on events that it never saw. "sample" trains on everything, and
+        needs declared domains: columns of a categorical type. "none" trains on everything and gives
+        no certificate. "auto" is "holdout", but "sample" for under 20 events with declared domains
+        and no `groups`.
+    holdout_fraction : float or None, default=None
+        The share of the events set aside, up to a million of them, or of any groups. None chooses
+        from their number: a tenth of a small sample of events, and less of a large one.
+    max_iter : int, default=100
+        The most sweeps in one descent.
+    tol : float, default=1e-4
+        A descent stops when a sweep lowers the objective by less than this share of it.
+    random_state : int, RandomState, Generator or None, default=0
+        Seeds the hold-out, which is all that is random. With an int, fits repeat.
 
     Attributes
     ----------
-    shape_ : nested tuples of column names
-        `nodes()` and `table(node)` show the rest of the tree.
+    shape_ : tuple
+        The columns in use, as nested tuples of their names. `nodes()` and `table(node)` show the
+        rest of the tree.
+    n_iter_ : int
+        The sweeps in the last descent.
+    ids_ : list of Index
+        Each column's values.
+    columns_ : list
+        The names of the columns of X, or their positions if they had none.
+    n_samples_ : float
+        The number of events, held-out ones included.
+    n_features_in_ : int
+        The number of columns of X.
+    feature_names_in_ : ndarray of str
+        The names of the columns of X, set only if they are all strings.
 
     Examples
     --------
@@ -80,15 +104,67 @@ class ClusterTreeDensity(TreeMixin, Density):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
-        """Fit to a table with a row for each event, as in `fit_events`; `y` is ignored."""
+        """Fit to a table with a row for each event, and certify the result.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            Every value is a category, so put numbers in bins first. A categorical type declares a
+            column's possible values.
+        y : None, default=None
+            Ignored.
+        groups : array-like of shape (n_rows,), default=None
+            Rows with the same value are held out together, and the certificate is then about a new
+            group. Not for `certify="sample"`.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        ValueError
+            If X has over 300 columns or a column over 10,000 values, or if `shape` lacks a column.
+        """
         return self.fit_events(X, groups=groups)
 
     def score_samples(self, X: Any) -> Floats:
-        """The log probability of each row, in nats."""
+        """The log probability of each row.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            The same columns as in `fit`. A value that training never saw is scored as the event
+            "some unseen value".
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Log probabilities, in nats.
+
+        Raises
+        ------
+        ValueError
+            If a value lies outside its column's declared domain.
+        """
         return self.score_events(X)
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The mean log probability of the rows, in nats."""
+        """The mean log probability of the rows.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            The same columns as in `fit`.
+        y : None, default=None
+            Ignored.
+
+        Returns
+        -------
+        float
+            In nats for each row; higher is better.
+        """
         return float(self.score_samples(X).mean())
 
     def _fit_density(self, events: Events, seed: int, documents: Integers) -> DensityEvidence:

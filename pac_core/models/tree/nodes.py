@@ -45,8 +45,14 @@ class TreeMixin(CertifiedHost):
     def nodes(self) -> pd.DataFrame:
         """A row for each node, children before their parent.
 
-        `information` is what the node passes up: the mutual information between its input and
-        its cluster on the training rows, in nats.
+        A leaf goes by its column's name, the root by "root", and the others by "D1", "D2", ...
+
+        Returns
+        -------
+        DataFrame
+            Indexed by node, with its `parent`, its numbers of `inputs` and `clusters`, and the
+            `information` that it passes up: the mutual information between its input and its
+            cluster on the training rows, in nats.
         """
         check_is_fitted(self)
         nodes = self._named_nodes(self.tree_)
@@ -65,9 +71,25 @@ class TreeMixin(CertifiedHost):
         )
 
     def table(self, node: Any = ROOT) -> pd.DataFrame:
-        """Each input of a node, with its cluster and its `count` in training.
+        """Each input of a node, with its cluster.
 
         A leaf's inputs are its column's values, and any other node's are its children's clusters.
+
+        Parameters
+        ----------
+        node : str or column name, default="root"
+            A name in the index of `nodes()`.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by input, with its `cluster` and its `count` in training. In place of `cluster`,
+            the root has a classifier's `class` or a density's `probability`.
+
+        Raises
+        ------
+        ValueError
+            If the tree has no such node.
         """
         check_is_fitted(self)
         nodes = self._named_nodes(self.tree_)
@@ -88,6 +110,18 @@ class TreeMixin(CertifiedHost):
         return pd.DataFrame(columns | {"count": chosen.counts}, index)
 
     def describe(self, delta: float = 0.05) -> Description:
+        """The fitted tree in plain values.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The delta of the certificates in the description.
+
+        Returns
+        -------
+        Description
+            Its structure is "tree", and its facts include the shape.
+        """
         return replace(super().describe(delta).with_facts(tree=self.shape_), structure="tree")
 
     @abstractmethod
