@@ -23,7 +23,7 @@ ESTIMATOR_SIDE = {
     "grid": "estimator fitting clusters grids attributes",
     "graph": "estimator edges sample links",
     "ensemble": "estimator",
-    "density": "estimator fitting smoothing",
+    "density": "estimator fitting rows smoothing",
     "tree": "classifier density nodes leaves guide binning bins",
     "selection": "estimator single_feature",
 }

@@ -278,7 +278,8 @@ class Supervised(Certified, ABC):
         return self
 
     def _sample(self, X: Any, y: Any, groups: Any, seed: int) -> Sample:
-        if y is None and inputs.has_gaps(X):
+        takes_blanks = self.__sklearn_tags__().input_tags.allow_nan
+        if y is None and not takes_blanks and inputs.has_gaps(X):
             X, y = inputs.matrix_entries(X)
         table = self._table(X, fitting=True)
         targets = self._checked_targets(inputs.as_targets(y, len(table)))

@@ -13,19 +13,18 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from pac_core.base.density import Density
 from pac_core.base.description import Description
 from pac_core.base.recommending import RecommenderMixin, Scorer, occurring_pairs
-from pac_core.bounds.certificate import Certificate
-from pac_core.bounds.evidence import HoldoutEvidence
-from pac_core.core import holdout, inputs, repeats
+from pac_core.core import inputs, repeats
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.columns import as_pandas
 from pac_core.core.events import Events
 from pac_core.core.vocabulary import UNKNOWN, encode_table, heaviest_ids
-from pac_core.models.density.documents import largest_loss, row_log_density
+from pac_core.models.density.documents import row_log_density
 from pac_core.models.density.factor_form import mixture_log_density
 from pac_core.models.density.fitting import DensityFittingMixin
+from pac_core.models.density.rows import RowCertificateMixin
 
 
-class CoClusterDensity(RecommenderMixin, DensityFittingMixin, Density):
+class CoClusterDensity(RecommenderMixin, RowCertificateMixin, DensityFittingMixin, Density):
     """The distribution of co-occurring values, such as words, with a bound on its log loss.
 
     The model is (4.15), q(x1..xd) = q(c1..cd) q(x1|c1) ... q(xd|cd), with hard clusters from
@@ -98,8 +97,6 @@ class CoClusterDensity(RecommenderMixin, DensityFittingMixin, Density):
     >>> CoClusterDensity().fit(counts).n_clusters_
     (2, 2)
     """
-
-    row_evidence_: HoldoutEvidence | None
 
     def __init__(
         self,
@@ -251,46 +248,6 @@ class CoClusterDensity(RecommenderMixin, DensityFittingMixin, Density):
         rows = self._matrix_events(X, fitting=False).matrix()
         sizes = rows.sum(axis=1)
         return row_log_density(self.members_, rows) / np.where(sizes > 0, sizes, np.nan)
-
-    def row_certificate(self, delta: float = 0.05) -> Certificate:
-        """The guarantee on minus `score_samples` for a new row, however bursty its events are.
-
-        Parameters
-        ----------
-        delta : float, default=0.05
-            The probability that the guarantee fails. Fix it in advance.
-
-        Returns
-        -------
-        Certificate
-            A statement apart from `certificate`, with its own delta.
-
-        Raises
-        ------
-        ValueError
-            Unless the fit had a hold-out, and a matrix of counts with at least 200 rows that are
-            not empty.
-        """
-        check_is_fitted(self)
-        if self.row_evidence_ is None:
-            raise ValueError(
-                "New rows are certified only by a hold-out, from a matrix of counts with at least "
-                f"{holdout.FEWEST_DOCUMENTS / holdout.DOCUMENT_SHARE:.0f} rows that are not empty."
-            )
-        return self.row_evidence_.certificate(delta)
-
-    def _score_documents(self, rows: sparse.csr_array) -> HoldoutEvidence:
-        sizes, shares = rows.sum(axis=1), self.members_[0].marginals[1]
-        return HoldoutEvidence(
-            np.sort(-row_log_density(self.members_, rows) / sizes).clip(0),
-            largest_loss(self.members_) * (1 + 1e-9) + 1e-9,
-            "log",
-            "document",
-            float(np.mean(rows @ -np.log(shares) / sizes)),
-            ("Only the matrix's own columns can occur.",),
-            "documents",
-            uniform_loss=math.log(len(shares)),
-        )
 
     def _new_events(self, X: Any, counts: Any) -> Events:
         if not self.from_matrix_ or counts is not None:

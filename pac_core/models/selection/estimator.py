@@ -189,7 +189,7 @@ class BoundFeatureSelector(SelectorMixin, Certified):
         Description
             Its structure is "ranking", and it holds only the best rule's certificate.
         """
-        return replace(super().describe(delta), structure="ranking")
+        return replace(super().describe(delta), structure="ranking", loss=self.evidence_.loss_name)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
