@@ -7,19 +7,17 @@ from collections import Counter
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow.csv
 
-from pac_core.io.layout import COMMENT, SAMPLE_ROWS, Rows
-
+MAX_COLUMNS = 20_000
 MAX_ROW_BYTES = 2**24
+SAMPLE_ROWS = 200
 
 # In order of preference: a comma or a space may be part of a value, the others rarely are.
 SEPARATORS = ("\t", "::", ";", "|", ",", " ")
-OTHER_TEXT = re.compile(
-    r'%%MatrixMarket|(%.*\n|\s)*@(?i:relation)|\s*(\[\s*)?\{"|graph\s+\[|<\?xml'
-)
+COMMENT = re.compile(r"[#%]+(\s|$)|sep=")
+OTHER_TEXT = re.compile(r'%%MatrixMarket|(%.*\n|\s)*@(?i:relation)|[\s[]*\{"|graph\s+\[|<\?xml')
 STRAY_QUOTE = "opens a quote that runs over later rows; close it, or set --quotes to none or double"
 
 
@@ -59,10 +57,14 @@ class Delimited:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
         lines = (line.decode() for line in io.BytesIO(self.content))
         rows = csv.reader(lines, delimiter=separator, quotechar=self.quote, escapechar=self.escape)
-        self.rows: Rows = [[cell.strip() for cell in row] for row in islice(rows, SAMPLE_ROWS)]
+        self.rows = [[cell.strip() for cell in row] for row in islice(rows, SAMPLE_ROWS)]
+        if all(COMMENT.match(" ".join(row)) or not any(row) for row in self.rows):
+            raise ValueError("there is no table in this file")
+        if max(map(len, self.rows)) > MAX_COLUMNS:
+            raise ValueError(f"the limit is {MAX_COLUMNS:,} columns")
 
     def cells(self, start: int) -> pd.DataFrame:
-        """The rows of the usual width, by number. Below row `start` there may be no other kind."""
+        """The rows after the first `start`, by number. Only the top one may differ in width."""
         width = Counter(len(row) for row in self.rows[start:][::-1] if any(row)).most_common()[0][0]
         names, odd_rows = list(map(str, range(width))), list[Any]()
         text = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())  # So that 007 is not 7.
@@ -71,32 +73,28 @@ class Delimited:
             odd_rows.append(row)
             return "skip"
 
-        cells: pd.DataFrame = pyarrow.csv.read_csv(
-            pyarrow.BufferReader(self.content),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=MAX_ROW_BYTES, column_names=names
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=self.separator,
-                quote_char=self.quote or False,
-                escape_char=self.escape or False,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=note,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, text)),
-        ).to_pandas()
-        numbers = np.arange(1, len(cells) + len(odd_rows) + 1)
-        cells.index = pd.Index(np.delete(numbers, [row.number - 1 for row in odd_rows]))
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=self.separator,
+            quote_char=self.quote or False,
+            escape_char=self.escape or False,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=note,
+        )
+        reading = pyarrow.csv.ReadOptions(block_size=MAX_ROW_BYTES, column_names=names)
+        reading.use_threads = False  # Threads would lose the rows' numbers.
+        types = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, text))
+        table = pyarrow.csv.read_csv(pyarrow.BufferReader(self.content), reading, parsing, types)
+        cells: pd.DataFrame = table.to_pandas()
+        numbers = pd.RangeIndex(1, len(cells) + len(odd_rows) + 1)
+        cells.index = numbers.drop([row.number for row in odd_rows])
         for row in odd_rows:
             if row.number > start + 1 and row.text.strip(self.separator + ' \t"'):
-                cause = f"({row.text[:40]!r}) must have {width} fields like the others; correct it"
-                raise ValueError(
-                    f"row {row.number} " + (STRAY_QUOTE if "\n" in row.text else cause)
-                )
+                misfit = f"({row.text[:40]!r}) must have {width} fields like the others; correct it"
+                cause = STRAY_QUOTE if "\n" in row.text else misfit
+                raise ValueError(f"row {row.number} {cause}")
         for _, column in cells.items() if self.quotes is None else ():
             for cell in column.cat.categories[column.cat.categories.str.contains("\n")]:
-                breaks = len(re.findall("\n.", cell))
-                if cell.count(self.separator) >= (width - 1) * breaks > 0:
+                if cell.count(self.separator) >= width - 1:  # It may have swallowed a row.
                     raise ValueError(f"row {(column == cell).idxmax()} {STRAY_QUOTE}")
-        return cells
+        return cells.loc[start + 1 :]

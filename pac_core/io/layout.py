@@ -1,79 +1,110 @@
-"""Where a table starts among the rows of a file, and whether its first row is a header."""
+"""Where the table is among the rows of a file, and what its columns are called."""
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from pac_core.core import roles
-from pac_core.io import values
+from pac_core.core.roles import ITEMS, USERS, name_key
+from pac_core.io.delimited import COMMENT, SAMPLE_ROWS, Delimited
+from pac_core.io.table_file import ROW_NAMES
+from pac_core.io.values import MISSING_MARKS, as_categories
 
-Rows = list[list[str]]
+# Whether there is a header, or a function that can tell from the first row. None is "not known".
+Header = bool | Callable[[list[str]], bool | None] | None
 
-SAMPLE_ROWS = 200
 MAX_TITLE_ROWS = 50
-
-COMMENT = re.compile(r"[#%]+(\s|$)|sep=")
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 USUAL_NAME = re.compile(
-    rf"{roles.USERS.pattern}|{roles.ITEMS.pattern}|id|source|target|from|to|doc|document|word|"
+    rf"{USERS.pattern}|{ITEMS.pattern}|id|source|target|from|to|doc|document|word|"
 )
 
+# MovieLens's older files have no header.
+KNOWN_FILES = {
+    r"u\.data|u\w\.(base|test)|ratings\.dat": ["user", "item", "rating", "timestamp"],
+    r"u\.item|movies\.dat": ["item", "title"],
+    r"u\.user": ["user", "age", "gender", "occupation", "zip"],
+}
 
-def named_row(rows: Rows, names: Sequence[str]) -> int | None:
+
+def find_table(
+    path: Path, source: Delimited, words: Sequence[str], header: Header, matrix: bool
+) -> tuple[pd.DataFrame, bool]:
+    """The data under their names, and whether those come from a header."""
+    known = next((own for key, own in KNOWN_FILES.items() if re.fullmatch(key, path.name)), [])
+    sizes = [0 if COMMENT.match(" ".join(row)) else sum(map(bool, row)) for row in source.rows]
+    if (start := named_row(source.rows, words)) is not None:
+        header = True
+    else:  # The first row below any comments and one-cell titles.
+        start = next(i for i, size in enumerate(sizes) if size >= min(2, max(sizes)))
+        header = False if known and header is not True else header
+    if any(sizes[:start]):
+        warnings.warn(f"{path}: the rows above row {start + 1} are taken as a title.", stacklevel=1)
+
+    cells = source.cells(start).apply(as_categories)
+    filled = cells != ""
+    cells = cells.loc[filled.any(axis=1), filled.any()[::-1].cummax()[::-1]]
+    top = _first_row(path, source.rows[start], start + 1, cells)
+    below = cells[np.any([cells.iloc[:, i] != name for i, name in enumerate(top)], axis=0)]
+    header = header(top) if callable(header) else header
+    if header is None:
+        header = len(below) > 0 and _is_header(path, top, below, matrix)
+    if not header:
+        if start + 1 not in cells.index:
+            raise ValueError(f"row {start + 1} must have {len(top)} fields like the others")
+        names = known + [str(number + 1) for number in range(len(known), len(top))]
+        return cells.set_axis(names[: len(top)], axis=1), False
+    if not top[-1] and 0 < (extra := below.iloc[:, -1] != "").mean() < 0.5:
+        raise ValueError(f"row {extra.idxmax()} has more fields than the header")
+    names = [name or f"column {number}" for number, name in enumerate(top, 1)]
+    is_used = filled.any().to_numpy()[: len(top)] | np.array(top, bool)
+    return below.set_axis(names, axis=1).loc[:, is_used], True
+
+
+def named_row(rows: list[list[str]], names: Sequence[str]) -> int | None:
     """The row near the top that has every one of `names`; of several, the fullest."""
-    wanted, keys = set(map(roles.name_key, names)), roles.name_key
-    found = [i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if wanted <= set(map(keys, row))]
+    wanted = set(map(name_key, names))
+    found = [i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if wanted <= set(map(name_key, row))]
     return max(found, key=lambda i: sum(map(bool, rows[i]))) if wanted and found else None
 
 
-def first_row(path: Path, rows: Rows, names: Sequence[str]) -> int:
-    """The row that has `names`, or else the first below any comments and one-cell titles."""
-    sizes = [0 if COMMENT.match(" ".join(row)) else sum(map(bool, row)) for row in rows]
-    if (start := named_row(rows, names)) is None:
-        if not any(sizes):
-            raise ValueError("there is no table in this file")
-        start = next(i for i, size in enumerate(sizes) if size >= min(2, max(sizes)))
-    if any(sizes[:start]):
-        warnings.warn(f"{path}: the rows above row {start + 1} are taken as a title.", stacklevel=1)
-    return start
+def _first_row(path: Path, top: list[str], row: int, cells: pd.DataFrame) -> list[str]:
+    """`top`, which is this `row` of the file, with one cell for each column."""
+    width = cells.shape[1]
+    if row in cells.index:
+        return cells.iloc[0].tolist()
+    if len(top) == width - 1 and cells.iloc[:, 0].is_unique:  # As R writes a table.
+        warnings.warn(f"{path}: the header is a field short, so rows have names.", stacklevel=1)
+        return [ROW_NAMES, *top]
+    if len(top) < width or any(top[width:]):
+        raise ValueError(f"row {row} has {len(top)} fields, and the rows below it have {width}")
+    return top[:width]
 
 
-def is_header(path: Path, top: list[str], below: pd.DataFrame, matrix: bool) -> bool:
+def _is_header(path: Path, top: list[str], below: pd.DataFrame, matrix: bool) -> bool:
     """Whether `top` names the columns `below`. Where the signs disagree, the user is asked."""
-    usual = [bool(USUAL_NAME.fullmatch(roles.name_key(cell))) for cell in top]
-    if all(usual):
+    usual = [bool(USUAL_NAME.fullmatch(name_key(cell))) for cell in top]
+    over_numbers = []
+    for cell, (_, column) in zip(top, below.head(SAMPLE_ROWS).items(), strict=True):
+        filled = {text for text in column if text.lower() not in MISSING_MARKS}
+        if filled and all(map(NUMBER.fullmatch, filled)) and cell.lower() not in MISSING_MARKS:
+            over_numbers.append(cell)
+    # A matrix's columns may be named by numbers.
+    may_be_labels = matrix and not NUMBER.fullmatch(top[0]) and len(set(top)) == len(top)
+    if all(usual) or (may_be_labels and (usual[0] or top[0] in over_numbers)):
         return True
-    over_numbers = [
-        cell
-        for cell, (_, column) in zip(top, below.head(SAMPLE_ROWS).items(), strict=True)
-        if (filled := {text for text in [*column] if text.lower() not in values.MISSING_MARKS})
-        and all(map(NUMBER.fullmatch, filled))
-        and cell.lower() not in values.MISSING_MARKS
-    ]
-    like_names = not all(map(NUMBER.fullmatch, over_numbers))
-    like_names |= len(top) > 2 and top == list(map(str, range(len(top))))  # As pandas numbers them.
-    like_data = any(map(NUMBER.fullmatch, over_numbers))
-    if not matrix:
-        like_data |= any(below[name].isin([c for c in top if c]).any() for name in below)
-    elif not NUMBER.fullmatch(top[0]) and all(top[1:]) and len(set(top)) == len(top):
-        # A matrix's columns may be named by numbers.
-        if (usual[0] or top[0] in over_numbers) and below.iloc[:, 0].is_unique:
-            return True
-        like_names = True
-    if like_names != like_data:
+    is_numbered = len(top) > 2 and top == list(map(str, range(len(top))))  # As pandas writes it.
+    like_names = may_be_labels or is_numbered or not all(map(NUMBER.fullmatch, over_numbers))
+    recurs = not matrix and any(below[name].isin(filter(None, top)).any() for name in below)
+    if like_names != (recurs or any(map(NUMBER.fullmatch, over_numbers))):
         return like_names
     shown = ", ".join(top)[:60]
     # Good and Turing's estimate of the chance that a row of data has only new values.
     novelty = np.prod([(below[name].value_counts() == 1).sum() / len(below) for name in below])
     if like_names or novelty > 0.01:
-        raise ValueError(
-            f"the first row ({shown}) may be names or data; pass --header or --no-header"
-        )
-    warnings.warn(
-        f"{path}: {shown} is taken as the header; if not, pass --no-header.", stacklevel=1
-    )
+        raise ValueError(f"the first row ({shown}) may be data; pass --header or --no-header")
+    warnings.warn(f"{path}: {shown} is taken as the header, unless --no-header.", stacklevel=1)
     return True

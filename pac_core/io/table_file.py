@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from pac_core.core import roles
-from pac_core.core.roles import name_key
+from pac_core.core.roles import TIMES, name_key
 from pac_core.io import values
 
 ROW_NAMES = "row names"
@@ -31,7 +29,7 @@ class TableFile:
     path: Path
     cells: pd.DataFrame
     has_header: bool
-    implied: dict[str, Any]
+    implied: dict[str, Any] = field(default_factory=dict)
     decimal: str | None = None
     case: str | None = None
     dates: str | None = None
@@ -64,7 +62,7 @@ class TableFile:
     def other_columns(self, *taken: str | None, at_least: int = 2) -> list[str]:
         """The columns not `taken`; while over `at_least` remain, without times and row numbers."""
         others = [self.find(name) for name in self.names if name not in taken]
-        spare = [name for name in others if roles.TIMES.fullmatch(name_key(name))]
+        spare = [name for name in others if TIMES.fullmatch(name_key(name))]
         if len(others) - len(spare) > at_least:
             spare += [name for name in others if name not in spare and self.is_serial(name)]
         return [name for name in others if name not in spare[: max(0, len(others) - at_least)]]
@@ -82,12 +80,11 @@ class TableFile:
 
     def features(self, names: Sequence[object]) -> pd.DataFrame:
         """These columns as numbers or dates where they mostly are, and otherwise as text."""
-        return pd.DataFrame(
-            {
-                name: self.quantities(name) if self.kind(name) != "text" else self._ids(name, True)
-                for name in map(self.find, names)
-            }
-        )
+        columns = {}
+        for name in map(self.find, names):
+            is_text = self.kind(name) == "text"
+            columns[name] = self._ids(name, True) if is_text else self.quantities(name)
+        return pd.DataFrame(columns)
 
     def kind(self, name: str, share: float = 0.9) -> str:
         """ "number" or "date" if this `share` of a column's filled cells are, and else "text"."""
@@ -106,9 +103,8 @@ class TableFile:
         # Many numbers beside a few kinds of remark, such as "<5" or "unknown", are no categories.
         remarks = text[~is_number & (rows > 0)].str.replace(r"[ -@]", "", regex=True)
         is_annotated = is_number.sum() > 12 and remarks.nunique() <= 3
-        return (
-            "number" if is_annotated or rows[is_number].sum() >= share * rows.sum() > 0 else "text"
-        )
+        is_usual = rows[is_number].sum() >= share * rows.sum() > 0
+        return "number" if is_annotated or is_usual else "text"
 
     def quantities(self, name: str) -> pd.Series:
         """A feature as dates, durations or numbers, with gaps where a cell is marked missing."""
@@ -118,7 +114,7 @@ class TableFile:
         if self.kind(name, 0.5) == "date":
             doubt = "could have the day or month first; set --dates to day-first or month-first"
             times = self._parsed(name, values.parse_dates, self.dates, doubt)
-            self.refuse(times.isna() & ~self._missing(name), name, f"is not a date{mend}")
+            self.refuse(times.isna(), name, f"is not a date{mend}", blanks=True)
             return times
         numbers = self.numbers(name, blanks=True, mend=mend)
         if (numbers.abs() > 2**53).any():  # As floats, long ids would be equal.
@@ -137,14 +133,13 @@ class TableFile:
         """A column as floats. Durations are in seconds."""
         column = self.cells[name := self.find(name)]
         if column.dtype.kind in "iuf":
-            numbers = column.astype(str if column.dtype == np.float32 else float).astype(float)
+            numbers = column.astype(str if column.dtype == "float32" else float).astype(float)
         elif column.dtype.kind == "m":
             numbers = column.dt.total_seconds()
         else:
             doubt = "could have a decimal point or comma; set --decimal to '.' or ','"
             numbers = self._parsed(name, values.parse_numbers, self.decimal, doubt)
-        if (bad := ~(numbers.abs() < np.inf)).any():
-            self.refuse(bad & ~(self._missing(name) & blanks), name, f"is not a number{mend}")
+        self.refuse(~(numbers.abs() < float("inf")), name, f"is not a number{mend}", blanks)
         if scale:
             cause = f"is outside the declared scale of {scale[0]:g} to {scale[1]:g}"
             self.refuse((numbers < scale[0]) | (numbers > scale[1]), name, cause)
@@ -153,16 +148,18 @@ class TableFile:
     def refuse_totals(self, target: str | None) -> None:
         """Stop at a row that is called a total, if it is the last or its target dwarfs the rest."""
         for name in (name for name in self.names if self.cells[name].dtype.kind not in "iufmM"):
-            cells = self._categories(name)
-            if (labels := cells.cat.categories.str.fullmatch(TOTAL)).any():
-                called = pd.Series(labels[cells.cat.codes], cells.index)
-                is_total = called & (cells.index == cells.index[-1]) & (called.sum() == 1)
+            if (labels := self._distinct(name).str.fullmatch(TOTAL)).any():
+                called = self._by_row(name, labels)
+                is_total = called & (called.index == called.index[-1]) & (called.sum() == 1)
                 if target and self.kind(target) == "number":
                     sizes = self.numbers(target, blanks=True).abs()
                     is_total |= called & (sizes > 2 * sizes[~called].max())
                 self.refuse(is_total, name, "looks like a row of totals; delete or rename it")
 
-    def refuse(self, bad: pd.Series, name: str, cause: str) -> None:
+    def refuse(self, bad: pd.Series, name: str, cause: str, blanks: bool = False) -> None:
+        """Stop at the first `bad` row; with `blanks`, the first that is not marked missing."""
+        if blanks and bad.any():
+            bad = ~values.is_missing(self._categories(name)[bad])
         if bad.any():
             value = self._categories(name).at[row := bad.idxmax()]
             problem = f"{value[:60]!r} {cause}" if value else "the cell is empty"
@@ -179,9 +176,6 @@ class TableFile:
     def _by_row(self, name: str, distinct: pd.Series) -> pd.Series:
         codes = self._categories(name).cat.codes.to_numpy()
         return pd.Series(distinct.array.take(codes), self.cells.index, copy=False)
-
-    def _missing(self, name: str) -> pd.Series:
-        return self._by_row(name, values.is_missing(self._distinct(name)))
 
     def _parsed(self, name: str, parse: Callable[..., Any], choice: Any, doubt: str) -> pd.Series:
         parsed, unclear = parse(self._distinct(name), choice)

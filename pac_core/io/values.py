@@ -15,17 +15,12 @@ DATE = (
 
 def as_categories(column: pd.Series) -> pd.Series:
     """Cells as trimmed text, with 7.0 written 7 and a blank as "". Equal ones are read once."""
-    try:
-        codes, values = pd.factorize(column)
-    except TypeError:  # Lists and records cannot be hashed.
-        codes, values = pd.factorize(column.map(str, na_action="ignore"))
-    words = pd.Index(values)
+    # Lists and records cannot be hashed, but their text can.
+    codes, values = pd.factorize(column.astype("str") if column.dtype == object else column)
+    words = values.map(str) if values.dtype.kind in "mM" else values  # Midnight keeps its time.
     words = words.categories[words.codes] if isinstance(words, pd.CategoricalIndex) else words
-    if words.inferred_type != "string":
-        whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in words.tolist())
-        words = pd.Index(list(map(str, whole)), dtype="str")
-    # pandas writes 7.0 in any column with a gap, and macOS an accent as a separate character.
     text = words.astype("str").append(pd.Index([""], dtype="str")).str.strip()
+    # pandas writes 7.0 in any column with a gap, and macOS an accent as a separate character.
     text = text.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
     groups, distinct = pd.factorize(text if text.str.isascii().all() else text.str.normalize("NFC"))
     return pd.Series(pd.Categorical.from_codes(groups[codes], distinct), column.index)

@@ -226,6 +226,21 @@ def test_a_first_row_with_a_gap_is_data_and_columns_keep_their_numbers(tmp_path)
     assert file.ids([3])["3"].tolist() == ["x", "y", "y"]
 
 
+def test_a_sheet_keeps_awkward_cells_and_row_numbers(tmp_path):
+    cells = ['a, "b"\nc, d, e', 'f\\"']
+    table = pd.DataFrame({"item": cells, "rating": [4.5, "five"]})
+    table.to_excel(tmp_path / "data.xlsx", startrow=2, index=False)
+    file = read_table(tmp_path / "data.xlsx", ["rating"])
+    assert file.ids(["item"]).item.tolist() == cells
+    with pytest.raises(InputError, match="row 5, column 'rating': 'five'"):
+        file.numbers("rating")
+
+
+def test_a_matrix_may_have_numbers_as_names(tmp_path):
+    path = saved(tmp_path, "year,1,2\n2020,5,6\n2021,7,8\n")
+    assert read_table(path, matrix=True).names == ["year", "1", "2"]
+
+
 def test_a_guessed_header_and_a_skipped_title_are_announced(tmp_path):
     with pytest.warns(UserWarning, match="cap, smell is taken as the header"):
         assert len(read_table(saved(tmp_path, "cap,smell\n" + "x,n\ny,p\n" * 5)).cells) == 10
