@@ -131,7 +131,7 @@ def test_planetlab(data_folder):
     )
     pairs = np.argwhere(~np.isnan(completion.hide(rest, 1 / 8, 1, symmetric=True)[1]))
     model = GraphClustering().fit(train)
-    assert model.expected_loss(pairs, rest[*pairs.T]) <= 0.004
+    assert model.expected_loss(pairs, rest[*pairs.T]) <= 0.0035
     assert model.certificate().bound < np.nanvar(rest) / 2
 
 

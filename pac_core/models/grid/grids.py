@@ -9,6 +9,7 @@ from pac_core.bounds.costs import label_cost, open_table_cost, unseen_row
 from pac_core.bounds.evidence import GibbsEvidence
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.observations import Observations
+from pac_core.core.scale import FEW_VALUES
 from pac_core.core.targets import Target
 from pac_core.models.grid.model import Grid
 from pac_core.runtime.threads import in_threads
@@ -107,7 +108,9 @@ def cell_rates(counts: Floats, far: np.ndarray | None) -> Floats:
     So a single rare outcome, or a few that lie `far` out, cannot move a cell's mean by much.
     """
     overall = _overall(counts)
-    prior = np.full(counts.shape, USUAL_PRIOR)
+    # The many levels of a continuous target share one prior, or they would swamp a small cell.
+    is_continuous = len(counts) > FEW_VALUES and overall.max() < 0.5
+    prior = np.full(counts.shape, USUAL_PRIOR / (len(counts) if is_continuous else 1))
     if far is not None:
         prior[far] = np.where(counts[far] < 2 * FAR_PRIOR, FAR_PRIOR, USUAL_PRIOR)
     rates = overall * (counts + prior) / (overall * counts.sum(axis=0) + prior)
