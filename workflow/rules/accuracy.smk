@@ -57,7 +57,9 @@ use rule summarise as summarise_accuracy with:
     log:
         f"{LOGS}/summarise_accuracy.log",
     params:
-        call=call("pac_core.experiments.accuracy.summary:summary", delta=config["delta"]),
+        call=call(
+            "pac_core.experiments.accuracy.summary:summary", delta=config["delta"]
+        ),
 
 
 EXPERIMENTS["accuracy"] = rules.summarise_accuracy.output

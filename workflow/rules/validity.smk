@@ -23,7 +23,9 @@ use rule summarise as summarise_validity with:
     log:
         f"{LOGS}/summarise_validity.log",
     params:
-        call=call("pac_core.experiments.validity.summary:summary", delta=VALIDITY["delta"]),
+        call=call(
+            "pac_core.experiments.validity.summary:summary", delta=VALIDITY["delta"]
+        ),
 
 
 EXPERIMENTS["validity"] = rules.summarise_validity.output
