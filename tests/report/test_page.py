@@ -42,7 +42,7 @@ def test_a_browser_shows_the_guarantee_and_runs_nothing(page, tmp_path):
         command, capture_output=True, text=True, check=True, timeout=120
     ).stdout
     assert "<title>Generated</title>" in document
-    assert "is at most <strong>" in document
+    assert "<strong>With probability at least 0.95, the expected" in document
 
 
 @pytest.mark.parametrize("order", [["user", "item"], ["item", "user"]])
