@@ -34,6 +34,9 @@ MOST_SHARE = 0.2
 # A smaller sample has no rows to spare, so `certify="auto"` certifies it on itself.
 FEWEST_UNITS = 20
 
+# If this many rows of a large table hold no two alike, it has too few copies to matter.
+SCREENED_ROWS = 100_000
+
 # More held-out events than this would tighten a certificate by very little.
 MOST_EVENTS = 1_000_000
 
@@ -180,6 +183,10 @@ def independent_share(codes: Integers, y: np.ndarray) -> float:
 
 def independent_share_of(table: pd.DataFrame, y: np.ndarray) -> float:
     """`independent_share` of a table, which is 1 as soon as some columns tell all rows apart."""
+    if len(table) > 2 * SCREENED_ROWS:
+        rows = np.sort(np.random.default_rng(0).choice(len(table), SCREENED_ROWS, replace=False))
+        if not table.iloc[rows].duplicated().any():
+            return 1.0
     columns: list[Integers] = []
     for _, column in table.items():
         columns.append(Vocabulary.learn(column)[0])

@@ -74,6 +74,15 @@ def test_copies_do_not_make_an_id_look_like_a_feature():
     assert pac_core.rank_features(table.iloc[rows], y[rows]).bound.min() > 0.5
 
 
+def test_copies_far_apart_in_a_large_table_are_found(monkeypatch):
+    monkeypatch.setattr(holdout, "SCREENED_ROWS", 1000)
+    shares = [
+        holdout.independent_share_of(rows[IDS], rows.rating.to_numpy())
+        for rows in (TRAIN, COPIED["twice"])
+    ]
+    assert shares == [1, 0.5]
+
+
 def test_copies_do_not_enlarge_the_sample_of_the_thesis_bound():
     model = CoClusterRegressor(certify="sample").fit(COPIED["twice"][IDS], COPIED["twice"].rating)
     assert model.certificate().sample_size == len(TRAIN)
