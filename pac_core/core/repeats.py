@@ -29,6 +29,8 @@ SOME_AGREEMENT, AGREEMENT, FULL_AGREEMENT = 0.5, 0.75, 0.95
 # A cell that expects fewer rows than this seldom gets two by chance.
 RARE_RATE = 0.2
 
+SCREENED_ROWS = 250_000
+
 # Numbers agree if they differ by less than this share of the usual difference.
 TOLERANCE = 0.1
 
@@ -78,6 +80,11 @@ def find_copies(codes: Integers, y: np.ndarray, remeasured: bool = False) -> Cop
     With `remeasured`, rows of one cell may belong together even if their targets differ.
     """
     sizes = np.array([np.count_nonzero(np.bincount(column)) for column in codes.T])
+    if (step := len(y) // SCREENED_ROWS) > 1 and sizes.max() > FEW_CELLS * step:
+        # All the rows of some ids show the same signs, for a fraction of the work.
+        some = np.flatnonzero(pd.factorize(codes[:, sizes.argmax()])[0] % step == 0)
+        if len(some) < len(y) / 1.5 and find_copies(codes[some], y[some], remeasured) is None:
+            return None
     # A join repeats the two widest columns, beside new values in the narrow ones.
     widest = sorted(np.argsort(-sizes, kind="stable")[:2].tolist())
     for columns in [widest] * (len(sizes) > 2) + [list(range(len(sizes)))]:

@@ -83,6 +83,15 @@ def test_copies_far_apart_in_a_large_table_are_found(monkeypatch):
     assert shares == [1, 0.5]
 
 
+@pytest.mark.parametrize("name", ["overlapping", "joined"])
+def test_a_screen_of_some_ids_finds_the_same_copies(name, monkeypatch):
+    rows = COPIED[name]
+    codes, y = np.stack([pd.factorize(rows[c])[0] for c in IDS], axis=1), rows.rating.to_numpy()
+    whole = holdout.independent_share(codes, y)
+    monkeypatch.setattr("pac_core.core.repeats.SCREENED_ROWS", len(y) // 3)
+    assert holdout.independent_share(codes, y) == whole < 1
+
+
 def test_copies_do_not_enlarge_the_sample_of_the_thesis_bound():
     model = CoClusterRegressor(certify="sample").fit(COPIED["twice"][IDS], COPIED["twice"].rating)
     assert model.certificate().sample_size == len(TRAIN)
