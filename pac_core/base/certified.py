@@ -94,9 +94,9 @@ class Certified(BaseEstimator):
         bound = math.inf if self.evidence_ is None else self.certificate(delta).bound
         unknown_share = float(np.average(unknown, weights=counts))
         if groups is not None:
-            numbers = holdout.group_numbers(groups, len(losses))
-            sizes = np.bincount(numbers, counts)
-            losses = np.bincount(numbers, counts * losses)[sizes > 0] / sizes[sizes > 0]
+            rows = np.flatnonzero(counts)
+            units = holdout.units_of("groups", rows, holdout.group_numbers(groups, len(losses)))
+            losses = units.means(losses[rows], counts[rows])
             counts = np.ones(len(losses))
         return check_losses(losses, bound, unknown_share, counts)
 

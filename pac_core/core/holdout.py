@@ -142,14 +142,14 @@ def split_rows(
     units[order] = pd.factorize(row_keys(codes[order][:, copies.columns]))[0]
     left = np.bincount(units[rest], minlength=units.max() + 1)
     unit_share = held_share(fraction, np.count_nonzero(left) / (1 - share))
-    # Whatever its size, a unit is then wholly out of the fit with the chance `unit_share`.
+    # Whatever its size, a unit is then wholly out of the fit with probability `unit_share`.
     probabilities = unit_share + (1 - unit_share) * (-min(1, share / (1 - share))) ** left
     is_held = (_stream(seed).random(len(left)) < probabilities) | (left == 0)
     is_held[units[rest[copies.popular]]] = False
     fitting = rest[copies.originals & ~is_held[units[rest]]]
     if len(fitting) == 0 or not is_held.any():
         raise ValueError("holdout_fraction leaves no distinct rows to fit, or none to score.")
-    whole = _units("pairs" if pairs else "distinct rows", np.flatnonzero(is_held[units]), units)
+    whole = units_of("pairs" if pairs else "distinct rows", np.flatnonzero(is_held[units]), units)
     if not pairs:
         whole = Held(whole.unit, whole.rows[whole.one_each(seed)])
     return RowSplit(fitting, (singly, whole))
@@ -162,7 +162,7 @@ def split_groups(groups: Integers, fraction: float | None, seed: int, unit: str)
     is_held = np.zeros(n_groups, bool)
     share = held_share(fraction, n_groups)
     is_held[split_positions(n_groups, share, inputs.holdout_seed(seed))[1]] = True
-    held = _units(unit, np.flatnonzero(is_held[groups]), groups)
+    held = units_of(unit, np.flatnonzero(is_held[groups]), groups)
     return RowSplit(np.flatnonzero(~is_held[groups]), (held,))
 
 
@@ -278,7 +278,8 @@ def split_bursts(events: Events, share: float, usual: float, seed: int) -> tuple
     return events.with_counts((counts - each * taken) * 1.0), bursts
 
 
-def _units(unit: str, rows: Integers, numbers: Integers) -> Held:
+def units_of(unit: str, rows: Integers, numbers: Integers) -> Held:
+    """These `rows` as units, where `numbers` gives the unit of every row."""
     groups, distinct = pd.factorize(numbers[rows])
     return Held(unit, rows, groups if len(distinct) < len(rows) else None)
 
