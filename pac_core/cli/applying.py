@@ -8,7 +8,8 @@ import click
 import pandas as pd
 
 from pac_core.base.mixins import NumberMixin
-from pac_core.base.recommending import FoldInMixin, RecommenderMixin
+from pac_core.base.folding import FoldInMixin
+from pac_core.base.recommending import RecommenderMixin
 from pac_core.cli import loading
 from pac_core.cli.terminal import show_table
 from pac_core.io.storage import load

@@ -9,9 +9,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from pac_core.base.description import Description
+from pac_core.base.folding import FoldInMixin
 from pac_core.base.mixins import NumberMixin
 from pac_core.base.recommending import (
-    FoldInMixin,
     RecommenderMixin,
     Scorer,
     either_way,

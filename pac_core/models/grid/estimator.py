@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
+from pac_core.base.folding import FoldInMixin
 from pac_core.base.mixins import ClassMixin, NumberMixin
 from pac_core.base.recommending import (
-    FoldInMixin,
     RecommenderMixin,
     Scorer,
     either_way,
