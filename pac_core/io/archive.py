@@ -18,8 +18,31 @@ from pac_core.io.files import atomic
 
 DOCUMENT = "document.json"
 
-# Kinds of id that JSON lacks: the type, to text, and back. Subclasses come before their bases.
-SCALARS: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
+
+def _frame_parts(frame: pd.DataFrame) -> list[Any]:
+    return [{name: column.to_numpy() for name, column in frame.items()}, frame.index]
+
+
+def _checked_matrix(parts: list[Any]) -> csr_array:
+    matrix = csr_array(parts[0], shape=parts[1])
+    matrix.check_format(full_check=True)
+    return matrix
+
+
+# What JSON lacks: the type, to simpler values, and back. Subclasses come before their bases.
+KINDS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "tuple": (tuple, list, tuple),
+    "dict": (dict, lambda value: list(map(list, value.items())), dict),
+    "objects": (np.ndarray, np.ndarray.tolist, lambda body: np.fromiter(body, object, len(body))),
+    "index": (
+        pd.Index,
+        lambda index: [index.to_numpy(), index.name],
+        lambda body: pd.Index(body[0], name=body[1], tupleize_cols=False),
+    ),
+    "frame": (pd.DataFrame, _frame_parts, lambda body: pd.DataFrame(*body)),
+    "sparse": (csr_array, lambda m: [(m.data, m.indices, m.indptr), m.shape], _checked_matrix),
+    "interval": (pd.Interval, lambda i: [i.left, i.right, i.closed], lambda b: pd.Interval(*b)),
+    "period": (pd.Period, lambda value: [str(value), value.freqstr], lambda body: pd.Period(*body)),
     "missing": (type(pd.NA), str, lambda _: pd.NA),
     "timestamp": (datetime.datetime, lambda value: value.isoformat(), pd.Timestamp),
     "date": (datetime.date, str, datetime.date.fromisoformat),
@@ -64,41 +87,21 @@ def read(
 
 
 def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
-    def encode(part: Any) -> Any:
-        return _encode(part, arrays)
-
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, list):
-        return list(map(encode, value))
-    if isinstance(value, tuple):
-        return {"tuple": encode(list(value))}
-    if isinstance(value, dict):
-        return {"dict": [[encode(key), encode(item)] for key, item in value.items()]}
-    if isinstance(value, np.ndarray):
-        if value.dtype == object:
-            return {"objects": encode(value.tolist())}
+        return [_encode(part, arrays) for part in value]
+    if isinstance(value, np.ndarray) and value.dtype != object:
         arrays.append(value)
         return {"array": len(arrays) - 1}
-    if isinstance(value, pd.Index):
-        return {"index": encode([value.to_numpy(), value.name])}
-    if isinstance(value, pd.DataFrame):
-        columns = {name: column.to_numpy() for name, column in value.items()}
-        return {"frame": encode([columns, value.index])}
-    if isinstance(value, csr_array):
-        return {"sparse": encode([(value.data, value.indices, value.indptr), value.shape])}
-    if isinstance(value, pd.Interval):
-        return {"interval": encode([value.left, value.right, value.closed])}
-    if isinstance(value, pd.Period):
-        return {"period": [str(value), value.freqstr]}
     if dataclasses.is_dataclass(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        return {"record": [type(value).__name__, encode(fields)]}
-    for name, (kind, to_text, _) in SCALARS.items():
+        return {"record": [type(value).__name__, _encode(fields, arrays)]}
+    for name, (kind, simplified, _) in KINDS.items():
         if isinstance(value, kind):
-            return {name: to_text(value)}
+            return {name: _encode(simplified(value), arrays)}
     raise ValueError(
         f"A {type(value).__name__} cannot be saved; use text or numbers for {value!r}."
     )
@@ -113,27 +116,6 @@ def _decode(
         return value
     ((kind, body),) = value.items()
     body = _decode(body, array, records)
-    match kind:
-        case "tuple":
-            return tuple(body)
-        case "dict":
-            return dict(body)
-        case "array":
-            return array(body)
-        case "objects":
-            return np.fromiter(body, object, len(body))
-        case "index":
-            return pd.Index(body[0], name=body[1], tupleize_cols=False)
-        case "frame":
-            return pd.DataFrame(*body)
-        case "sparse":
-            matrix = csr_array(body[0], shape=body[1])
-            matrix.check_format(full_check=True)
-            return matrix
-        case "interval":
-            return pd.Interval(*body)
-        case "period":
-            return pd.Period(*body)
-        case "record":
-            return records[body[0]](**body[1])
-    return SCALARS[kind][2](body)
+    if kind == "record":
+        return records[body[0]](**body[1])
+    return array(body) if kind == "array" else KINDS[kind][2](body)
