@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 
 import pac_core
+from pac_core.bounds.density import DensityEvidence, NodeTerm
+from pac_core.bounds.evidence import GibbsEvidence, HoldoutEvidence
 from pac_core.bounds.records import EVIDENCE_RECORDS
 from pac_core.core.scale import Scale
 from pac_core.core.targets import ClassTarget, NumericTarget
@@ -48,40 +50,26 @@ STORED = {
 # scikit-learn sets this only if the columns had names.
 OPTIONAL = "feature_names_in_"
 
-MODEL_PARTS = (
-    Binning,
-    ClassTarget,
-    Ensemble,
-    FactorForm,
-    Grid,
-    Intervals,
-    Node,
-    NumericTarget,
-    Partition,
-    Posterior,
-    Scale,
-)
-RECORDS = EVIDENCE_RECORDS | {part.__name__: part for part in MODEL_PARTS}
-
 # The fields that each record has in every format. One added since has a default, which keeps the
 # behaviour of a file from before it.
 FIELDS = {
-    "Binning": "kind exponent",
-    "ClassTarget": "levels loss loss_name predictor",
-    "DensityEvidence": "members sample_size uniform_loss",
-    "Ensemble": "users items cells thresholds",
-    "FactorForm": "partition marginals smoothing uniform",
-    "GibbsEvidence": "confusion loss loss_name costs sample_size predictor factor assumptions",
-    "Grid": "tables labels",
-    "HoldoutEvidence": "losses maximum loss_name predictor constant_loss assumptions",
-    "Intervals": "kind cuts",
-    "Node": "table counts column children",
-    "NodeTerm": "name frequencies losses n_inputs cost",
-    "NumericTarget": "scale loss_name predictor",
-    "Partition": "clusters counts",
-    "Posterior": "memberships offsets variances noise",
-    "Scale": "levels cost",
+    Binning: "kind exponent",
+    ClassTarget: "levels loss loss_name predictor",
+    DensityEvidence: "members sample_size uniform_loss",
+    Ensemble: "users items cells thresholds",
+    FactorForm: "partition marginals smoothing uniform",
+    GibbsEvidence: "confusion loss loss_name costs sample_size predictor factor assumptions",
+    Grid: "tables labels",
+    HoldoutEvidence: "losses maximum loss_name predictor constant_loss assumptions",
+    Intervals: "kind cuts",
+    Node: "table counts column children",
+    NodeTerm: "name frequencies losses n_inputs cost",
+    NumericTarget: "scale loss_name predictor",
+    Partition: "clusters counts",
+    Posterior: "memberships offsets variances noise",
+    Scale: "levels cost",
 }
+RECORDS = EVIDENCE_RECORDS | {kind.__name__: kind for kind in FIELDS}
 
 RENAMED_IN_2 = {"doubts": "variances"}
 
@@ -144,8 +132,7 @@ def load(path: str | Path) -> Any:
         if version < 2:
             fields = {RENAMED_IN_2.get(key, key): value for key, value in fields.items()}
         current = (field.name for field in dataclasses.fields(kind))
-        name = kind.__name__
-        require(fields, current if version == VERSION else FIELDS[name].split(), name)
+        require(fields, current if version == VERSION else FIELDS[kind].split(), kind.__name__)
         return kind(**fields)
 
     try:
