@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, wraps
+from functools import cache
 from itertools import pairwise
 from numbers import Integral
 from operator import length_hint
 from threading import Lock
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -33,18 +32,15 @@ class _Helpers(ThreadPoolExecutor):
 _helpers: ContextVar[_Helpers | None] = ContextVar("helpers", default=None)
 
 
-def single_threaded(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Run `function` on one BLAS thread.
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """BLAS sums in an order that depends on its threads, and a descent magnifies the rounding."""
+    with _controller().limit(limits=1, user_api="blas"):
+        yield
 
-    BLAS sums in an order that depends on its thread count, and a descent magnifies the rounding.
-    """
 
-    @wraps(function)
-    def limited(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        with _controller().limit(limits=1, user_api="blas"):
-            return function(*args, **kwargs)
-
-    return limited
+# As a decorator, it sets the limit afresh at each call.
+single_threaded = _one_blas_thread()
 
 
 @contextmanager
@@ -54,7 +50,7 @@ def using_threads(n_jobs: Any) -> Iterator[None]:
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
     count = int(n_jobs or 1)
     count = max(1, _usable_cores() + 1 + count) if count < 0 else count
-    with _controller().limit(limits=1, user_api="blas"), _Helpers(count - 1) as helpers:
+    with _one_blas_thread(), _Helpers(count - 1) as helpers:
         token = _helpers.set(helpers if count > 1 else None)
         try:
             yield
