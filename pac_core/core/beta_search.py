@@ -1,10 +1,9 @@
 """Restarts, and the choice of beta along a warm-started path, for any model."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -32,14 +31,6 @@ FitT = TypeVar("FitT", bound=Fitted)
 
 # Fits at a beta: from an earlier fit, or from a cold start with the given seed.
 Solver = Callable[[float, FitT | int], FitT]
-
-
-@dataclass(frozen=True)
-class Search(Generic[FitT]):
-    """The fit chosen, and every beta tried with what was measured there."""
-
-    best: FitT
-    path: list[dict[str, float]]
 
 
 def best_fit(solve: Solver[FitT], beta: float, starts: Sequence[FitT | int]) -> FitT:
@@ -76,14 +67,13 @@ def choose_beta(
     top: float,
     seed: int,
     measure: Callable[[FitT], dict[str, float]],
-    criterion: str,
     n_validation: int | None = None,
-) -> Search[FitT]:
-    """The fit whose `measure` has the lowest `criterion`; of equals, the one of smallest beta.
+) -> tuple[FitT, list[dict[str, float]]]:
+    """The fit of lowest "bound" in its `measure`, and every beta tried with its measures.
 
-    The path falls from `top`, and is extended while the best lies at one of its ends. If the
-    criterion is a loss on `n_validation` observations, chance differences are ties, and the path
-    also rises to the beta at which the least loss costs about a nat.
+    Of equals, the smallest beta wins. The path falls from `top`, and is extended while the best
+    lies at one of its ends. With `n_validation` observations, "validation_loss" decides instead:
+    chance differences are ties, and the path also rises until the least loss costs about a nat.
     """
     path: list[dict[str, float]] = []
     best: FitT | None = None
@@ -93,7 +83,7 @@ def choose_beta(
         nonlocal best, least
         for fit, measures in _measured(follow_path(solve, betas, start), measure):
             path.append({"beta": fit.beta} | measures)
-            score = path[-1][criterion]
+            score = measures["validation_loss" if n_validation else "bound"]
             margin = abs(score) * (min(0.05, CHANCE_GAIN / n_validation) if n_validation else 1e-6)
             if best is None or score <= least + (margin if fit.beta < best.beta else -margin):
                 best, least = fit, min(least, score)
@@ -108,4 +98,4 @@ def choose_beta(
             explore(best.beta * STRETCH[1:], best)
         else:
             break
-    return Search(best, sorted(path, key=lambda point: point["beta"]))
+    return best, sorted(path, key=lambda point: point["beta"])

@@ -44,33 +44,22 @@ class Trainer(Generic[FitT]):
             fit = best_fit(self.solver(data), float(beta), starts)
             return fit, pd.DataFrame({"beta": [fit.beta]})
 
-        validates = beta == "validation" and len(data) >= 2 / MAX_VALIDATION_FRACTION
-        fitting, checking = (
-            data.split(validation_fraction(len(data)), seed + 1) if validates else (data, None)
-        )
-        search = choose_beta(
-            self.solver(fitting),
-            top,
-            starts[0],
-            lambda fit: self._measure(fit, fitting, checking),
-            "validation_loss" if validates else "bound",
-            None if checking is None else len(checking),
-        )
-        fit = search.best
-        if validates:
-            fit = best_fit(self.solver(data), fit.beta, [fit, *starts[1:]])
-        elif len(starts) > 1:
+        if beta == "validation" and len(data) >= 2 / MAX_VALIDATION_FRACTION:
+            fitting, checking = data.split(validation_fraction(len(data)), seed + 1)
+
+            def measure(fit: FitT) -> dict[str, float]:
+                bound, loss = self.bound(fit, fitting), self.loss(fit, checking)
+                return {"bound": bound, "validation_loss": loss}
+
+            fit, path = choose_beta(self.solver(fitting), top, starts[0], measure, len(checking))
+            return best_fit(self.solver(data), fit.beta, [fit, *starts[1:]]), pd.DataFrame(path)
+
+        solve = self.solver(data)
+        fit, path = choose_beta(solve, top, starts[0], lambda fit: {"bound": self.bound(fit, data)})
+        if len(starts) > 1:
             rival = best_fit(self.solver(data), fit.beta, starts[1:])
             fit = min(fit, rival, key=lambda candidate: self.bound(candidate, data))
-        return fit, pd.DataFrame(search.path)
-
-    def _measure(
-        self, fit: FitT, fitting: Observations, checking: Observations | None
-    ) -> dict[str, float]:
-        measures = {"bound": self.bound(fit, fitting)}
-        return measures | (
-            {} if checking is None else {"validation_loss": self.loss(fit, checking)}
-        )
+        return fit, pd.DataFrame(path)
 
 
 def selection_bound(evidence: GibbsEvidence) -> float:

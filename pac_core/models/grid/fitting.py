@@ -154,7 +154,7 @@ class GridFittingMixin(GridMixin):
         def measure(fit: Fit) -> dict[str, float]:
             return {"bound": selection_bound(evidence(fit.grid, fit.counts))}
 
-        grid = choose_beta(solve, self.beta_, seed, measure, "bound").best.grid
+        grid = choose_beta(solve, self.beta_, seed, measure)[0].grid
         tables = (
             np.vstack([rows, extended[-1]])
             for rows, extended in zip(grid.tables, whole.tables, strict=True)
