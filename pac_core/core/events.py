@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from pac_core.core.arrays import Floats, Integers, totals
+from pac_core.core.grouping import check_codes, row_keys
 
 # NumPy's exact sampling without replacement stops at a thousand million.
 MAX_EVENTS = 10**9 - 1
@@ -27,8 +28,7 @@ class Events:
             )
         if not self.counts.any():
             raise ValueError("There are no events: every count is zero.")
-        if self.codes.min() < 0 or (self.codes.max(axis=0) >= self.shape).any():
-            raise ValueError(f"Some codes lie outside the shape {self.shape}.")
+        check_codes(self.codes, self.shape)
         if self.total > MAX_EVENTS:
             raise ValueError(f"The counts add up to {self.total:.3g}; the limit is {MAX_EVENTS:,}.")
 
@@ -85,11 +85,4 @@ class Events:
 
 def tuple_numbers(codes: Integers) -> Integers:
     """Number the distinct rows of `codes` in sorted order, for any number of columns."""
-    keys, size = np.zeros(len(codes), np.int64), 1
-    for column in codes.T:
-        width = int(column.max()) + 1
-        if size * width >= 2**62:
-            keys = np.unique(keys, return_inverse=True)[1]
-            size = int(keys.max()) + 1
-        keys, size = keys * width + column, size * width
-    return np.unique(keys, return_inverse=True)[1]
+    return np.unique(row_keys(codes), return_inverse=True)[1]

@@ -6,6 +6,24 @@ from scipy.sparse import coo_array, csr_array
 from pac_core.core.arrays import Floats, Integers, Numbers
 
 
+def check_codes(codes: Integers, shape: tuple[int, ...]) -> None:
+    if codes.min() < 0 or any(codes[:, axis].max() >= n for axis, n in enumerate(shape)):
+        raise ValueError(f"Some codes lie outside the shape {shape}.")
+
+
+def row_keys(codes: Integers) -> Integers:
+    """A number for each row of `codes`, the same only for equal rows, and in their sorted order."""
+    keys, size = np.zeros(len(codes), np.int64), 1
+    for column in codes.T:
+        width = int(column.max()) + 1
+        if size * width >= 2**62:
+            distinct, keys = np.unique(keys, return_inverse=True)
+            if (size := len(distinct)) == len(keys):
+                break
+        keys, size = keys * width + column, size * width
+    return keys
+
+
 def stable_order(codes: Integers) -> Integers:
     """`argsort(kind="stable")` for 32-bit codes, by `sort`, which is vectorised and far faster."""
     packed = codes.astype(np.int64) << 32

@@ -14,15 +14,9 @@ from pac_core.core import inputs
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.columns import as_pandas
 from pac_core.core.events import Events
+from pac_core.core.grouping import row_keys
 from pac_core.core.observations import split_positions
-from pac_core.core.repeats import (
-    LONGEST_BURST,
-    SHORT_BURST,
-    are_bursty,
-    find_copies,
-    first_copies,
-    row_keys,
-)
+from pac_core.core.repeats import LONGEST_BURST, SHORT_BURST, are_bursty, find_copies, first_copies
 from pac_core.core.vocabulary import Vocabulary
 
 CERTIFY = ("auto", "holdout", "sample", "none")

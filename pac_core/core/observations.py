@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from pac_core.core.arrays import Floats, Integers, Numbers
-from pac_core.core.grouping import occupied, tallied
+from pac_core.core.grouping import check_codes, occupied, tallied
 from pac_core.runtime.threads import in_threads
 
 # Threads share out blocks. Their number depends on the data alone, and so the results do too.
@@ -62,10 +62,7 @@ class Observations:
             raise ValueError("Observations need one row of codes for each outcome, and not none.")
         if max(self.shape) * self.n_outcomes >= 2**31 or len(self) >= 2**30:
             raise ValueError("There are too many observations or values to index.")
-        if self.codes.min() < 0 or any(
-            self.codes[:, i].max() >= n for i, n in enumerate(self.shape)
-        ):
-            raise ValueError(f"Some codes lie outside the shape {self.shape}.")
+        check_codes(self.codes, self.shape)
         if not 0 <= self.outcomes.min() <= self.outcomes.max() <= self.n_outcomes - 1:
             raise ValueError(f"Some outcomes lie outside 0 to {self.n_outcomes - 1}.")
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.events import Events
+from pac_core.core.grouping import row_keys
 
 # Fewer distinct rows than this are a small domain; far fewer are, whatever their counts.
 FEW_CELLS, FEWEST_CELLS = 100, 40
@@ -59,19 +60,6 @@ class Copies:
     columns: list[int]
     originals: np.ndarray
     popular: np.ndarray
-
-
-def row_keys(codes: Integers) -> Integers:
-    """A number for each row of `codes`, the same only for equal rows."""
-    keys, size = np.zeros(len(codes), np.int64), 1
-    for column in codes.T:
-        width = int(column.max()) + 1
-        if size * width >= 2**62:
-            keys, distinct = pd.factorize(keys)
-            if (size := len(distinct)) == len(keys):
-                break
-        keys, size = keys * width + column, size * width
-    return keys
 
 
 def find_copies(codes: Integers, y: np.ndarray, remeasured: bool = False) -> Copies | None:
