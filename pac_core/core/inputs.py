@@ -31,19 +31,13 @@ def as_table(X: Any) -> pd.DataFrame:
 def checked_table(estimator: BaseEstimator, X: Any, fitting: bool) -> pd.DataFrame:
     """`as_table`, with the columns recorded when `fitting` and compared with those otherwise."""
     X = as_pandas(X)
-    table = as_table(X)
-    names = getattr(estimator, "feature_names_in_", None)
-    if (
-        not fitting
-        and names is not None
-        and len(names) == table.shape[1]
-        and not hasattr(X, "columns")
-    ):
-        table = table.set_axis(names, axis=1)
-    # Names can be compared only if the fit had them; otherwise position decides.
-    compared = (
-        table if fitting or names is not None else table.set_axis(range(table.shape[1]), axis=1)
-    )
+    table = compared = as_table(X)
+    if not fitting:
+        # Names can be compared only if the fit had them; otherwise position decides.
+        if (names := getattr(estimator, "feature_names_in_", None)) is None:
+            compared = table.set_axis(range(table.shape[1]), axis=1)
+        elif len(names) == table.shape[1] and not hasattr(X, "columns"):
+            table = compared = table.set_axis(names, axis=1)
     validate_data(estimator, compared, reset=fitting, skip_check_array=True)
     return table
 
