@@ -40,9 +40,8 @@ def certified_tail(held_out_depths: Floats, coverage: float, delta: float) -> fl
 
 def limits(probabilities: Floats, tail: float, smooth: bool) -> tuple[Floats, Floats]:
     last, tail = probabilities.shape[1] - 1, tail - ROUNDING
-    return quantile(probabilities, tail, smooth), last - quantile(
-        probabilities[:, ::-1], tail, smooth
-    )
+    low, from_top = (quantile(p, tail, smooth) for p in (probabilities, probabilities[:, ::-1]))
+    return low, last - from_top
 
 
 def quantile(probabilities: Floats, share: float, smooth: bool) -> Floats:
@@ -53,9 +52,8 @@ def quantile(probabilities: Floats, share: float, smooth: bool) -> Floats:
         return above
     rows = np.arange(len(probabilities))
     high, low = running[rows, above], running[rows, np.maximum(above - 1, 0)]
-    return above - np.divide(high - share, high - low, np.zeros(len(rows)), where=high > low).clip(
-        0
-    )
+    excess = np.divide(high - share, high - low, np.zeros(len(rows)), where=high > low)
+    return above - excess.clip(0)
 
 
 def _running(probabilities: Floats, smooth: bool) -> Floats:
@@ -67,8 +65,6 @@ def _running(probabilities: Floats, smooth: bool) -> Floats:
 def _share_below(probabilities: Floats, positions: Numbers, smooth: bool) -> Floats:
     running, rows = _running(probabilities, smooth), np.arange(len(probabilities))
     below = np.floor(positions).astype(int)
-    low, high = (
-        running[rows, below],
-        running[rows, np.minimum(below + 1, probabilities.shape[1] - 1)],
-    )
+    above = np.minimum(below + 1, probabilities.shape[1] - 1)
+    low, high = running[rows, below], running[rows, above]
     return low + smooth * (positions - below) * (high - low)
