@@ -49,16 +49,13 @@ class Events:
 
     def split(self, fraction: float, seed: int) -> tuple["Events", "Events"]:
         """The rest, and a random `fraction` of the single events; neither is empty."""
-        rng = np.random.default_rng(seed)
         if not self.are_counts:
             # Weights are split as counts would be, in units of the smallest usual weight.
             unit = max(float(np.quantile(self.counts, 0.1)), self.total / 1e8)
             units = np.ceil(self.counts / unit - 1e-9).astype(np.int64).clip(1)
         else:
             units = self.counts.astype(np.int64)
-        total = int(units.sum())
-        size = min(max(round(fraction * total), 1), total - 1)
-        taken = rng.multivariate_hypergeometric(units, size)
+        taken = drawn_from(units, fraction, np.random.default_rng(seed))
         each = self.counts / np.maximum(units, 1)
         return self.with_counts(each * (units - taken)), self.with_counts(each * taken)
 
@@ -81,6 +78,12 @@ class Events:
 
     def _keeping(self, counts: Floats, codes: Integers) -> "Events":
         return Events(codes[counts > 0].astype(np.int32), counts[counts > 0], self.shape)
+
+
+def drawn_from(counts: Integers, share: float, rng: np.random.Generator) -> Integers:
+    """How many of each count are in a random `share` of their total: never none, and never all."""
+    total = int(counts.sum())
+    return rng.multivariate_hypergeometric(counts, min(max(round(share * total), 1), total - 1))
 
 
 def tuple_numbers(codes: Integers) -> Integers:

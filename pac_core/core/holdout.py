@@ -13,7 +13,7 @@ import pandas as pd
 from pac_core.core import inputs
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.columns import as_pandas
-from pac_core.core.events import Events
+from pac_core.core.events import Events, drawn_from
 from pac_core.core.grouping import row_keys
 from pac_core.core.observations import split_positions
 from pac_core.core.repeats import LONGEST_BURST, SHORT_BURST, are_bursty, find_copies, first_copies
@@ -264,9 +264,7 @@ def split_bursts(events: Events, share: float, usual: float, seed: int) -> tuple
     """
     counts = events.counts.astype(np.int64)
     n_bursts = -(-counts // int(LONGEST_BURST * usual))
-    total = int(n_bursts.sum())
-    size = min(max(round(share * total), 1), total - 1)
-    taken = _stream(seed).multivariate_hypergeometric(n_bursts, size)
+    taken = drawn_from(n_bursts, share, _stream(seed))
     each = counts // n_bursts
     bursts = Events(events.codes.repeat(taken, axis=0), each.repeat(taken) * 1.0, events.shape)
     return events.with_counts((counts - each * taken) * 1.0), bursts
