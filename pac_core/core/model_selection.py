@@ -57,7 +57,7 @@ class Trainer(Generic[FitT]):
         solve = self.solver(data)
         fit, path = choose_beta(solve, top, starts[0], lambda fit: {"bound": self.bound(fit, data)})
         if len(starts) > 1:
-            rival = best_fit(self.solver(data), fit.beta, starts[1:])
+            rival = best_fit(solve, fit.beta, starts[1:])
             fit = min(fit, rival, key=lambda candidate: self.bound(candidate, data))
         return fit, pd.DataFrame(path)
 

@@ -205,10 +205,9 @@ class GridMixin(SupervisedHost):
         return self._frequencies(self.grid_, self.cell_counts_) if self.calibrated_ else self.grid_
 
     def _frequencies(self, grid: Grid, counts: Floats) -> Grid:
-        probabilities = (
-            cell_rates(counts, self.target_.far) if self.calibrated_ else cell_probabilities(counts)
-        )
-        return Grid(grid.tables, probabilities)
+        if self.calibrated_:
+            return Grid(grid.tables, cell_rates(counts, self.target_.far))
+        return Grid(grid.tables, cell_probabilities(counts))
 
     def _validation_loss(self, fit: Fit, data: Observations) -> float:
         target = self.target_
