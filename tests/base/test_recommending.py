@@ -1,7 +1,6 @@
-import numpy as np
 import pytest
 
-from pac_core import CoClusterDensity, CoClusterEnsemble, CoClusterRegressor, UnknownIdWarning
+from pac_core import CoClusterEnsemble, CoClusterRegressor, UnknownIdWarning
 from pac_core.data import generated
 
 GRADES = generated.ratings(40, 30, 600).set_axis(["student", "course", "grade"], axis=1)
@@ -27,13 +26,3 @@ def test_a_number_that_only_the_second_column_has_is_no_proof():
     model = CoClusterRegressor().fit([(a, b) for a in range(4) for b in range(9)], [1, 5] * 18)
     with pytest.raises(ValueError, match="set user_column"):
         model.recommend(7)
-
-
-def test_a_density_ranks_by_the_chance_of_an_item_given_the_user():
-    model = CoClusterDensity().fit_events(X)
-    top = model.recommend("user1", n=30, exclude_rated=False)
-    probabilities = np.exp(model.score_events(top[X.columns]))
-    assert top.score.to_numpy() == pytest.approx(probabilities / probabilities.sum())
-    assert set(model.recommend("user1", 30).course) == set(X.course) - set(
-        X.course[X.student == "user1"]
-    )

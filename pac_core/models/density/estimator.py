@@ -12,19 +12,18 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from pac_core.base.density import Density
 from pac_core.base.description import Description
-from pac_core.base.recommending import RecommenderMixin, Scorer, occurring_pairs
 from pac_core.core import inputs, repeats
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.columns import as_pandas
 from pac_core.core.events import Events
-from pac_core.core.vocabulary import UNKNOWN, encode_table, heaviest_ids
+from pac_core.core.vocabulary import UNKNOWN, heaviest_ids
 from pac_core.models.density.documents import row_log_density
 from pac_core.models.density.factor_form import mixture_log_density
 from pac_core.models.density.fitting import DensityFittingMixin
 from pac_core.models.density.rows import RowCertificateMixin
 
 
-class CoClusterDensity(RecommenderMixin, RowCertificateMixin, DensityFittingMixin, Density):
+class CoClusterDensity(RowCertificateMixin, DensityFittingMixin, Density):
     """The distribution of co-occurring values, such as words, with a bound on its log loss.
 
     The model is (4.15), q(x1..xd) = q(c1..cd) q(x1|c1) ... q(xd|cd), with hard clusters from
@@ -169,13 +168,10 @@ class CoClusterDensity(RecommenderMixin, RowCertificateMixin, DensityFittingMixi
         if len(documents := self._fit_codes(events, is_matrix=True)):
             distinct = np.unique(repeats.first_copies(events)[documents])
             self.row_evidence_ = self._score_documents(events.matrix()[distinct])
-        self.rated_ = occurring_pairs(self.ids_, events.codes[events.counts > 0])
         return self
 
     def fit_events(self, X: Any, counts: Any = None, *, groups: Any = None) -> Self:
         """Fit to a table of events, with an axis for each column.
-
-        With two columns the model also records which pairs occurred, for `recommend`.
 
         Parameters
         ----------
@@ -194,12 +190,7 @@ class CoClusterDensity(RecommenderMixin, RowCertificateMixin, DensityFittingMixi
             The fitted estimator.
         """
         super().fit_events(X, counts, groups=groups)
-        self.from_matrix_, self.rated_, self.row_evidence_ = False, None, None
-        if len(self.ids_) == 2:
-            table = inputs.as_table(X)
-            codes = encode_table(self.ids_, table)
-            occurred = slice(None) if counts is None else inputs.as_targets(counts, len(table)) > 0
-            self.rated_ = occurring_pairs(self.ids_, codes[occurred])
+        self.from_matrix_, self.row_evidence_ = False, None
         return self
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -355,18 +346,6 @@ class CoClusterDensity(RecommenderMixin, RowCertificateMixin, DensityFittingMixi
     def _own_codes(self, axis: int) -> Integers:
         codes = np.arange(len(self.ids_[axis]))
         return np.where(codes < self.n_fitted_[axis], codes, UNKNOWN)
-
-    def _scorer(self, axis: int, items: Integers) -> Scorer:
-        own_users = np.append(self._own_codes(axis), UNKNOWN)
-        tables = [member.table(axis, self._own_codes(1 - axis)[items]) for member in self.members_]
-
-        def score(users: Integers) -> Floats:
-            if (users == UNKNOWN).any() and not self.open_[axis]:
-                raise ValueError("A density of a matrix recommends only for the users in it.")
-            joint = sum(table(own_users[users]) for table in tables)
-            return np.asarray(joint / np.sum(joint, axis=1, keepdims=True))
-
-        return score
 
     def _event_table(self, X: Any) -> pd.DataFrame:
         if not self.from_matrix_:

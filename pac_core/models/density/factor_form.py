@@ -1,6 +1,6 @@
 """The density (4.15) of a hard partition, smoothed so that no event is impossible."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -40,16 +40,6 @@ class FactorForm:
         for axis, shares in enumerate(self.cluster_shares()):
             result += np.log(self.marginals[axis] / shares[clusters[axis]])[codes[:, axis]]
         return result
-
-    def table(self, axis: int, others: Integers) -> Callable[[Integers], Floats]:
-        """Of two axes: a function from values on one to their probabilities with the `others`."""
-        parts = zip(self.marginals, self.cluster_shares(), self.partition.clusters, strict=True)
-        within = [marginal / shares[clusters] for marginal, shares, clusters in parts]
-        cells, clusters = np.moveaxis(self.cells(), axis, 0), self.partition.clusters
-        columns, weights = clusters[1 - axis][others], within[1 - axis][others]
-        return lambda values: (
-            (cells[clusters[axis][values]] * within[axis][values, None]).take(columns, 1) * weights
-        )
 
 
 def mixture_log_density(members: Sequence[FactorForm], codes: Integers) -> Floats:
