@@ -42,7 +42,7 @@ STORED = {
     "GraphClustering": f"{_GRID} depths_ directed_ absent_",
     "CoClusterEnsemble": f"{_IDS} target_ ensemble_ cell_means_ depths_ rated_",
     "ClusterTreeClassifier": f"{_IDS} target_ binnings_ tree_ cell_counts_ beta_ path_ n_iter_",
-    "CoClusterDensity": f"{_DENSITY} {_SEARCH} members_ row_evidence_ rated_ from_matrix_",
+    "CoClusterDensity": f"{_DENSITY} {_SEARCH} members_ row_evidence_ from_matrix_",
     "ClusterTreeDensity": f"{_DENSITY} tree_ estimates_",
     "BoundFeatureSelector": f"{_ALL} bounds_ ranking_ support_",
 }
@@ -163,5 +163,5 @@ def _migrated(fitted: dict[str, Any], estimator: str, version: int) -> dict[str,
     if version < 2:
         added: dict[str, Any] = {"calibrated_": False, "depths_": (), "row_evidence_": None}
         added["n_fitted_"] = list(map(len, fitted.get("ids_", [])))
-        fitted = added | ({"rated_": None} if estimator == "CoClusterDensity" else {}) | fitted
+        fitted = added | fitted
     return fitted
