@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from pac_core.bounds.certificate import Certificate as Certificate
     from pac_core.bounds.holdout import compare_certificate as compare_certificate
     from pac_core.bounds.holdout import holdout_certificate as holdout_certificate
+    from pac_core.bounds.lists import ListCertificate as ListCertificate
     from pac_core.core.vocabulary import UnknownIdWarning as UnknownIdWarning
     from pac_core.io.storage import load as load
     from pac_core.models.density.estimator import CoClusterDensity as CoClusterDensity
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from pac_core.models.graph.estimator import GraphClustering as GraphClustering
     from pac_core.models.grid.estimator import CoClusterClassifier as CoClusterClassifier
     from pac_core.models.grid.estimator import CoClusterRegressor as CoClusterRegressor
+    from pac_core.models.recommender.estimator import CoClusterRecommender as CoClusterRecommender
+    from pac_core.models.recommender.quality import score_lists as score_lists
     from pac_core.models.selection.estimator import BoundFeatureSelector as BoundFeatureSelector
     from pac_core.models.selection.estimator import rank_features as rank_features
     from pac_core.models.tree.classifier import ClusterTreeClassifier as ClusterTreeClassifier
@@ -30,11 +33,14 @@ _MODULES = {
     "CoClusterDensity": "models.density.estimator",
     "GraphClustering": "models.graph.estimator",
     "CoClusterEnsemble": "models.ensemble.estimator",
+    "CoClusterRecommender": "models.recommender.estimator",
     "CoClusterRegressor": "models.grid.estimator",
+    "ListCertificate": "bounds.lists",
     "UnknownIdWarning": "core.vocabulary",
     "compare_certificate": "bounds.holdout",
     "holdout_certificate": "bounds.holdout",
     "load": "io.storage",
+    "score_lists": "models.recommender.quality",
     "write_report": "report.page",
     "rank_features": "models.selection.estimator",
 }

@@ -25,6 +25,7 @@ ESTIMATOR_SIDE = {
     "ensemble": "estimator",
     "density": "estimator fitting rows smoothing",
     "tree": "classifier density nodes leaves guide binning bins",
+    "recommender": "estimator serving liking pairs quality",
     "selection": "estimator single_feature",
 }
 

@@ -36,6 +36,8 @@ class Description:
         What the path's `validation_loss` measures.
     is_density : bool, default=False
         Whether the model has no target.
+    is_recommender : bool, default=False
+        Whether the model predicts no target, but only lists of items.
     is_graph : bool, default=False
         Whether both columns have the same nodes.
     is_symmetric : bool, default=False
@@ -58,6 +60,7 @@ class Description:
     path: pd.DataFrame = field(default_factory=pd.DataFrame)
     criterion: str = "loss"
     is_density: bool = False
+    is_recommender: bool = False
     is_graph: bool = False
     is_symmetric: bool = False
     unlisted_are_zero: bool = False

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from pac_core.base.recommending import occurring_pairs
 from pac_core.base.supervised import SupervisedHost
 from pac_core.core import roles
 from pac_core.core.arrays import Integers, Numbers
 from pac_core.core.inputs import as_table, as_targets
-from pac_core.core.vocabulary import UNKNOWN, Vocabulary, encode_table
+from pac_core.core.vocabulary import UNKNOWN, Vocabulary, encode_table, occurring_pairs
 
 
 class FoldInMixin(SupervisedHost):

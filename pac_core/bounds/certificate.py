@@ -36,6 +36,7 @@ PREDICTORS = {
     "density": "the fitted density, with its loss in nats for each event",
     "document": "the density of a new row's events, with its loss in nats for each event",
     "difference": "the first predictor's loss minus the second's",
+    "list": "the list that a new user gets, once folded in",
     "given": "the predictor that was scored",
 }
 
@@ -58,7 +59,8 @@ class Certificate:
         The loss's name.
     predictor : str
         What is covered: "gibbs" (a random draw), "mean", "median", "mode", "density", "document" (a
-        new row of counts), "difference" (of two predictors) or "given" (the one scored).
+        new row of counts), "list" (of items), "difference" (of two predictors) or "given" (the one
+        scored).
     method : str
         The inequality used.
     sample_size : int
@@ -216,15 +218,11 @@ class Certificate:
     def __str__(self) -> str:
         if self.refusal:
             return f"{self.headline}\n{self.verdict}"
-        is_held_out = self.method in (HOLD_OUT, BINOMIAL)
-        transferred = self.factor != 1 or (self.predictor == "mean" and not is_held_out)
-        scored = " of the Gibbs predictor" if transferred else ""
-        held = "held-out " * is_held_out
         lines = [
             self.headline,
             self.verdict,
             f"Covers: {PREDICTORS[self.predictor]}.",
-            f"Loss{scored} on {self.sample_size:,} {held}observations: {self.empirical:.4g}.",
+            self._observed(),
             f"Method: {self.method}" + (f", times {self.factor:g}." if self.factor != 1 else "."),
             f"Paid for, {self.complexity:,.1f} nats in all:",
             *(f"  {nats:>10,.1f}  {name}" for name, nats in self.terms.items()),
@@ -232,6 +230,13 @@ class Certificate:
             *(f"  {share:>10.3g}  {name}" for name, share in self.delta_spent.items()),
         ]
         return "\n".join(lines)
+
+    def _observed(self) -> str:
+        is_held_out = self.method in (HOLD_OUT, BINOMIAL)
+        transferred = self.factor != 1 or (self.predictor == "mean" and not is_held_out)
+        scored = " of the Gibbs predictor" if transferred else ""
+        held = "held-out " * is_held_out
+        return f"Loss{scored} on {self.sample_size:,} {held}observations: {self.empirical:.4g}."
 
     @property
     def verdict(self) -> str:

@@ -7,14 +7,14 @@ from types import SimpleNamespace
 import click
 import pandas as pd
 
-from pac_core.base.mixins import NumberMixin
 from pac_core.base.folding import FoldInMixin
-from pac_core.base.recommending import RecommenderMixin
+from pac_core.base.mixins import NumberMixin
 from pac_core.cli import loading
 from pac_core.cli.terminal import show_table
 from pac_core.io.storage import load
 from pac_core.io.table_file import InputError
 from pac_core.io.values import as_text
+from pac_core.models.recommender.serving import RecommenderMixin
 
 # A table with more columns than this is not repeated beside its predictions.
 MOST_COLUMNS_SHOWN = 4

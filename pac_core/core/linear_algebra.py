@@ -1,6 +1,6 @@
 """The leading singular vectors of a matrix that is known only by its products."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -10,14 +10,17 @@ POWER_ITERATIONS = 4
 
 
 def randomised_svd(
-    times: Callable[[Floats], Floats], transposed_times: Callable[[Floats], Floats], start: Floats
+    times: Callable[[Floats], Floats],
+    transposed_times: Callable[[Floats], Floats],
+    start: Floats,
+    iterations: Iterable[int] = range(POWER_ITERATIONS),
 ) -> tuple[Floats, Floats]:
     """The left singular vectors and the singular values, weakest first, from a random `start`.
 
     scikit-learn's needs the matrix itself, and would cost every job a second to import.
     """
     basis = start
-    for _ in range(POWER_ITERATIONS):
+    for _ in iterations:
         basis = np.linalg.qr(times(transposed_times(basis)))[0]
     projected = transposed_times(basis).astype(float)
     variances, rotation = np.linalg.eigh(projected.T @ projected)

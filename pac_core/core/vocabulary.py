@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.columns import as_pandas
+from pac_core.core.grouping import tallied
 
 UNKNOWN = -1
 
@@ -58,9 +60,15 @@ class Vocabulary:
         if ids.hasnans:  # None, NaN and NA are one and the same missing value.
             found[distinct.isna()] = ids.isna().argmax()
         codes = found.astype(np.int32)[codes]
-        if warn:
-            _flag_unknown(ids, values, codes, column)
+        if warn and (message := _about_unknown(ids, values, codes, column)):
+            warnings.warn(
+                f"{message}. They are treated as unseen values.", UnknownIdWarning, stacklevel=5
+            )
         return codes
+
+    def refuse_other_type(self, values: pd.Series) -> None:
+        """Raise if values that are meant to be added are only known ids in another type."""
+        _about_unknown(self.ids, values, self.encode(values), values.name)
 
     def extended(self, values: Any) -> pd.Index:
         """The ids, followed by the values that they lack."""
@@ -79,6 +87,14 @@ def encode_table(ids: Sequence[pd.Index], table: pd.DataFrame, warn: bool = Fals
     return np.stack([Vocabulary(own).encode(part, warn, name) for own, (name, part) in columns], 1)
 
 
+def occurring_pairs(ids: list[pd.Index], codes: Integers) -> csr_array:
+    """Which pairs of known ids occur. The last row is an unseen id's."""
+    rows, columns = codes.T
+    known = (rows != UNKNOWN) & (columns != UNKNOWN)
+    rows, columns = rows[known], columns[known]
+    return tallied(rows, columns, np.ones(len(rows), bool), (len(ids[0]) + 1, len(ids[1])))
+
+
 def heaviest_ids(clusters: pd.Series, weights: Floats, n: int) -> dict[int, list[Any]]:
     """Each cluster's `n` ids of most weight. `clusters` is indexed by id."""
     ordered = clusters.iloc[np.argsort(-weights, kind="stable")]
@@ -88,12 +104,12 @@ def heaviest_ids(clusters: pd.Series, weights: Floats, n: int) -> dict[int, list
     }
 
 
-def _flag_unknown(ids: pd.Index, values: Any, codes: Integers, column: object) -> None:
-    """Warn about unknown ids, and refuse them if they are the known ones in another type."""
+def _about_unknown(ids: pd.Index, values: Any, codes: Integers, column: object) -> str:
+    """What to say of unknown ids, if any. Known ones in another type are refused."""
     _refuse_rounding(ids, pd.Series(values), column)
     unknown = codes == UNKNOWN
     if not unknown.any():
-        return
+        return ""
     strangers = Vocabulary.learn(pd.Series(values)[unknown])[1]
     message = (
         f"{unknown.sum():,} of {len(codes):,} ids in column {column!r} are unknown, "
@@ -105,7 +121,7 @@ def _flag_unknown(ids: pd.Index, values: Any, codes: Integers, column: object) -
         )
         if _as_text(strangers).isin(_as_text(ids)).any():
             raise ValueError(f"{message}. Convert them to the type used in fit.")
-    warnings.warn(f"{message}. They are treated as unseen values.", UnknownIdWarning, stacklevel=6)
+    return message
 
 
 def _refuse_rounding(ids: pd.Index, values: pd.Series, column: object) -> None:

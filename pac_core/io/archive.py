@@ -7,6 +7,7 @@ import json
 import uuid
 import zipfile
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ from scipy.sparse import csr_array
 from pac_core.io.files import atomic
 
 DOCUMENT = "document.json"
+
+# Each array's number in the file, and the array, by its identity.
+Arrays = dict[int, tuple[int, np.ndarray]]
 
 
 def _frame_parts(frame: pd.DataFrame) -> list[Any]:
@@ -55,11 +59,11 @@ KINDS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
 
 def write(path: str | Path, header: Mapping[str, Any], content: Any) -> None:
     """Store `content` under a `header` of plain JSON values."""
-    arrays: list[np.ndarray] = []
+    arrays: Arrays = {}
     document = json.dumps({**header, "content": _encode(content, arrays)})
     with atomic(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         archive.writestr(zipfile.ZipInfo(DOCUMENT), document)
-        for number, array in enumerate(arrays):
+        for number, array in arrays.values():
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
@@ -77,6 +81,7 @@ def read(
         if check:
             check(document)
 
+        @cache
         def array(number: int) -> np.ndarray:
             with archive.open(f"{number}.npy") as member:
                 result = np.lib.format.read_array(member, allow_pickle=False)
@@ -86,7 +91,7 @@ def read(
         return _decode(document["content"], array, records)
 
 
-def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
+def _encode(value: Any, arrays: Arrays) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or isinstance(value, bool | int | float | str):
@@ -94,8 +99,8 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if isinstance(value, list):
         return [_encode(part, arrays) for part in value]
     if isinstance(value, np.ndarray) and value.dtype != object:
-        arrays.append(value)
-        return {"array": len(arrays) - 1}
+        # An array that two records share is stored once.
+        return {"array": arrays.setdefault(id(value), (len(arrays), value))[0]}
     if dataclasses.is_dataclass(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         return {"record": [type(value).__name__, _encode(fields, arrays)]}

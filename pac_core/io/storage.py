@@ -23,6 +23,8 @@ from pac_core.models.density.factor_form import FactorForm
 from pac_core.models.density.sequential import Partition
 from pac_core.models.ensemble.model import Ensemble, Posterior
 from pac_core.models.grid.model import Grid
+from pac_core.models.recommender.model import Picks
+from pac_core.models.recommender.ranker import Ranker
 from pac_core.models.tree.bins import Binning, Intervals
 from pac_core.models.tree.model import Node
 
@@ -37,10 +39,11 @@ _DENSITY = f"{_IDS} open_ n_fitted_ n_iter_"
 
 # The fitted attributes that each estimator's file holds.
 STORED = {
-    "CoClusterRegressor": f"{_GRID} depths_ rated_",
+    "CoClusterRegressor": f"{_GRID} depths_ rated_ ranker_",
     "CoClusterClassifier": _GRID,
     "GraphClustering": f"{_GRID} depths_ directed_ absent_",
-    "CoClusterEnsemble": f"{_IDS} target_ ensemble_ cell_means_ depths_ rated_",
+    "CoClusterEnsemble": f"{_IDS} target_ ensemble_ cell_means_ depths_ rated_ ranker_",
+    "CoClusterRecommender": f"{_IDS} rated_ picks_ certified_picks_ n_fitted_users_ centres_",
     "ClusterTreeClassifier": f"{_IDS} target_ binnings_ tree_ cell_counts_ beta_ path_ n_iter_",
     "CoClusterDensity": f"{_DENSITY} {_SEARCH} members_ row_evidence_ from_matrix_",
     "ClusterTreeDensity": f"{_DENSITY} tree_ estimates_",
@@ -66,7 +69,9 @@ FIELDS = {
     NodeTerm: "name frequencies losses n_inputs cost",
     NumericTarget: "scale loss_name predictor",
     Partition: "clusters counts",
+    Picks: "items counts factors strengths gains popularity emphasis sharpness",
     Posterior: "memberships offsets variances noise",
+    Ranker: "rated liked seed fits",
     Scale: "levels cost",
 }
 RECORDS = EVIDENCE_RECORDS | {kind.__name__: kind for kind in FIELDS}
@@ -162,6 +167,7 @@ def _migrated(fitted: dict[str, Any], estimator: str, version: int) -> dict[str,
     """The fitted attributes of a file in an earlier format, as the current one has them."""
     if version < 2:
         added: dict[str, Any] = {"calibrated_": False, "depths_": (), "row_evidence_": None}
+        added["ranker_"] = None if fitted.get("rated_") is None else Ranker(fitted["rated_"])
         added["n_fitted_"] = list(map(len, fitted.get("ids_", [])))
         fitted = added | fitted
     return fitted

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from pac_core.base.certified import Certified
-from pac_core.base.recommending import RecommenderMixin
 from pac_core.core.vocabulary import heaviest_ids
+from pac_core.models.recommender.serving import RecommenderMixin
 
 N_TYPICAL = 8
 

@@ -11,24 +11,20 @@ from sklearn.utils.validation import check_is_fitted
 from pac_core.base.description import Description
 from pac_core.base.folding import FoldInMixin
 from pac_core.base.mixins import NumberMixin
-from pac_core.base.recommending import (
-    RecommenderMixin,
-    Scorer,
-    either_way,
-    occurring_pairs,
-)
 from pac_core.base.supervised import Scoring, Supervised, Use
 from pac_core.core import inputs
 from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.observations import Observations
 from pac_core.core.sample import Sample
 from pac_core.core.targets import BEST_PREDICTORS
+from pac_core.core.vocabulary import occurring_pairs
 from pac_core.models.ensemble.components import arrange_components
 from pac_core.models.ensemble.model import MAX_CLUSTERS, Ensemble
 from pac_core.models.ensemble.newcomers import with_newcomers
+from pac_core.models.recommender.liking import LikingMixin, Scorer, either_way
 
 
-class CoClusterEnsemble(RecommenderMixin, FoldInMixin, NumberMixin, Supervised):
+class CoClusterEnsemble(LikingMixin, FoldInMixin, NumberMixin, Supervised):
     """Predict ratings from a sum of small co-clusterings, with a hold-out bound on the error.
 
     A user's and an item's offsets, and one cell of each component, add up to a score that the
@@ -205,7 +201,7 @@ class CoClusterEnsemble(RecommenderMixin, FoldInMixin, NumberMixin, Supervised):
         )
         ensemble, self.cell_means_ = arrange_components(sampled, data, self.target_.levels)
         self.ensemble_ = ensemble.take(*sample.places(list(map(len, self.ids_))))
-        self.rated_ = occurring_pairs(self.ids_, sample.codes)
+        self._remember_picks(occurring_pairs(self.ids_, sample.codes), sample)
         return Scoring(lambda rows: [sample.codes[rows]])
 
     def _sizes(self, shape: tuple[int, ...]) -> tuple[int, int]:

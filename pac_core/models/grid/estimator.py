@@ -9,24 +9,20 @@ from sklearn.utils import Tags
 
 from pac_core.base.folding import FoldInMixin
 from pac_core.base.mixins import ClassMixin, NumberMixin
-from pac_core.base.recommending import (
-    RecommenderMixin,
-    Scorer,
-    either_way,
-    occurring_pairs,
-)
 from pac_core.base.supervised import Scoring, Supervised
 from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.observations import Observations
 from pac_core.core.sample import Sample
+from pac_core.core.vocabulary import occurring_pairs
 from pac_core.models.grid.fitting import GridFittingMixin
 from pac_core.models.grid.labels import facing, posterior_labels, weigh
 from pac_core.models.grid.model import Grid
 from pac_core.models.grid.tables import row_losses
+from pac_core.models.recommender.liking import LikingMixin, Scorer, either_way
 from pac_core.runtime.threads import in_background
 
 
-class CoClusterRegressor(RecommenderMixin, FoldInMixin, NumberMixin, GridFittingMixin, Supervised):
+class CoClusterRegressor(LikingMixin, FoldInMixin, NumberMixin, GridFittingMixin, Supervised):
     """Predict a number from ids by clustering each id column, with a bound on the error.
 
     The model is (4.1), q(y|x1..xd) = sum over c of q(y|c1..cd) q(c1|x1) ... q(cd|xd), and Algorithm
@@ -157,7 +153,7 @@ class CoClusterRegressor(RecommenderMixin, FoldInMixin, NumberMixin, GridFitting
         ValueError
             If the model has other than two id columns.
         """
-        self._require_two_axes()
+        self._pairs()
         return self.memberships(0).T, pd.DataFrame(self._cell_means()), self.memberships(1).T
 
     def _fit(
@@ -167,9 +163,10 @@ class CoClusterRegressor(RecommenderMixin, FoldInMixin, NumberMixin, GridFitting
         rated = in_background(
             lambda: occurring_pairs(sample.ids, sample.codes) if is_matrix else None
         )
-        scoring, self.rated_ = super()._fit(sample, data, attributes), rated()
-        if self.rated_ is not None:  # Attributes may have added ids.
-            self.rated_.resize(len(self.ids_[0]) + 1, len(self.ids_[1]))
+        scoring = super()._fit(sample, data, attributes)
+        if (pairs := rated()) is not None:  # Attributes may have added ids.
+            pairs.resize(len(self.ids_[0]) + 1, len(self.ids_[1]))
+        self._remember_picks(pairs, sample)
         return scoring
 
     def _add_users(self, users: Integers, items: Integers, outcomes: Numbers) -> None:

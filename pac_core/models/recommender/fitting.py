@@ -1,0 +1,96 @@
+"""Finding the components of who picks what, in time linear in the pairs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from pac_core.core.arrays import Floats
+from pac_core.core.linear_algebra import randomised_svd
+from pac_core.models.recommender.model import Picks, item_weights, owners, user_weights
+from pac_core.models.recommender.tuning import tuned
+from pac_core.runtime.progress import tracked
+from pac_core.runtime.threads import in_threads
+
+N_COMPONENTS = 256
+
+# Power iterations from a random start, and from the components of most of the same pairs.
+COLD_ITERATIONS, WARM_ITERATIONS = 3, 2
+
+# This share of the picks of at most this many users tunes the model.
+TUNING_SHARE, TUNING_USERS = 0.15, 2000
+
+# A product is shared among threads in blocks of about this many pairs.
+BLOCK_PAIRS = 2**15
+
+
+def fit_tuned(history: csr_array, n_components: int, seed: int) -> Picks:
+    """A model of most of the picks, tuned to predict the rest."""
+    rng = np.random.default_rng(seed)
+    users = np.sort(rng.permutation(np.flatnonzero(np.diff(history.indptr) > 1))[:TUNING_USERS])
+    is_hidden = np.isin(owners(history), users, kind="table")
+    is_hidden[is_hidden] = rng.random(is_hidden.sum()) < TUNING_SHARE
+    is_hidden &= not is_hidden.all()
+    shown = with_entries(history, ~is_hidden)
+    model = _decomposed(shown, n_components, rng)
+    return tuned(model, shown[users], with_entries(history, is_hidden)[users])
+
+
+def refitted(model: Picks, history: csr_array, n_components: int, seed: int) -> Picks:
+    """A model of a whole history, with the tuning of `model`, and started from its components."""
+    whole = _decomposed(history, n_components, np.random.default_rng(seed), model)
+    gains = model.gains[np.minimum(np.arange(len(whole.strengths)), len(model.gains) - 1)]
+    arrays = {name: getattr(whole, name) for name in ("items", "counts", "factors", "strengths")}
+    return replace(model, **arrays, gains=gains)
+
+
+def with_entries(history: csr_array, kept: np.ndarray) -> csr_array:
+    ends = np.append(0, np.cumsum(kept))[history.indptr]
+    return csr_array((history.data[kept], history.indices[kept], ends), history.shape)
+
+
+def _decomposed(
+    history: csr_array, n_components: int, rng: np.random.Generator, start: Picks | None = None
+) -> Picks:
+    counts = np.bincount(history.indices, minlength=history.shape[1]).astype(float)
+    items, sizes = np.argsort(-counts, kind="stable"), np.diff(history.indptr)
+    weights = np.repeat(user_weights(sizes), sizes) * item_weights(counts)[history.indices]
+    places = np.argsort(items).astype(history.indices.dtype)[history.indices]
+    matrix = csr_array((weights, places, history.indptr), history.shape)
+    of_users, of_items = _product(matrix), _product(matrix.T.tocsr())
+
+    # The basis is kept orthogonal on the shorter side.
+    n_users, n_items = matrix.shape
+    is_wide, n_components = n_users < n_items, min(n_components, n_users, n_items)
+    basis = rng.standard_normal((min(n_users, n_items), n_components), np.float32)
+    if start is not None:
+        known = start.factors[start.places[items], :n_components]
+        basis *= 1e-4
+        basis[:, : known.shape[1]] += of_users(known) if is_wide else known
+    products = (of_users, of_items) if is_wide else (of_items, of_users)
+    iterations = COLD_ITERATIONS if start is None else WARM_ITERATIONS
+    vectors, values = randomised_svd(*products, basis, tracked(range(iterations), "Finding tastes"))
+    kept = np.flatnonzero(values > 1e-3 * values[-1])[::-1]
+    vectors, values = np.ascontiguousarray(vectors[:, kept], np.float32), values[kept]
+    factors = of_items(vectors / values.astype(np.float32)) if is_wide else vectors
+    factors[counts[items] == 0] = 0
+    return Picks(items, counts[items], factors, values**2, np.ones(len(values)))
+
+
+def _product(matrix: csr_array) -> Callable[[Floats], Floats]:
+    cuts = np.searchsorted(matrix.indptr, np.arange(BLOCK_PAIRS, matrix.nnz, BLOCK_PAIRS))
+    blocks = [(slice(*ends), matrix[slice(*ends)]) for ends in pairwise([0, *cuts, None])]
+
+    def times(dense: Floats) -> Floats:
+        dense = np.ascontiguousarray(dense, np.float32)
+        result = np.empty((matrix.shape[0], dense.shape[1]), np.float32)
+
+        def fill(block: tuple[slice, csr_array]) -> None:
+            result[block[0]] = block[1] @ dense
+
+        list(in_threads(fill, blocks))
+        return result
+
+    return times

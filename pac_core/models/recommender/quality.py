@@ -1,0 +1,43 @@
+"""How good any recommender's lists are, for pairs that it was not given."""
+
+import numpy as np
+import pandas as pd
+
+from pac_core.core.ranking import list_measures
+from pac_core.core.vocabulary import UNKNOWN, Vocabulary
+
+
+def score_lists(lists: pd.DataFrame, wanted: pd.DataFrame, n: int = 10) -> pd.DataFrame:
+    """Measure each user's list against the items that they turned out to want.
+
+    Parameters
+    ----------
+    lists : DataFrame
+        Its first three columns are the user, the rank from 1 and the item, as from `recommend`.
+    wanted : DataFrame
+        Its first two columns are a user and an item.
+    n : int, default=10
+        The length of the lists. Later ranks are ignored.
+
+    Returns
+    -------
+    DataFrame
+        A row for each user who wants anything, with the columns `ndcg`, `hit_rate`, `precision`
+        and `recall`. A user with no list scores 0.
+
+    Examples
+    --------
+    >>> lists = pd.DataFrame({"user": "ann", "rank": [1, 2], "item": ["tea", "jam"]})
+    >>> score_lists(lists, pd.DataFrame([("ann", "jam")]), n=2).round(2).to_dict("records")
+    [{'ndcg': 0.63, 'hit_rate': 1.0, 'precision': 0.5, 'recall': 1.0}]
+    """
+    (users, user_ids), (items, item_ids) = (Vocabulary.learn(wanted.iloc[:, i]) for i in (0, 1))
+    pairs = np.unique(users.astype(np.int64) * len(item_ids) + items)
+    lists = lists[lists.iloc[:, 1].to_numpy() <= n]
+    users = Vocabulary(user_ids).encode(lists.iloc[:, 0])
+    items = Vocabulary(item_ids).encode(lists.iloc[:, 2])
+    listed = np.where(items == UNKNOWN, -1, users.astype(np.int64) * len(item_ids) + items)
+    hits = np.isin(listed, pairs) & ~pd.Index(listed).duplicated()
+    n_wanted = np.bincount(pairs // max(len(item_ids), 1))
+    places = lists.iloc[:, 1].to_numpy(int)[hits] - 1
+    return pd.DataFrame(list_measures(users[hits], places, n_wanted, n), user_ids)
