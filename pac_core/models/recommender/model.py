@@ -17,7 +17,7 @@ DAMPING = 0.25
 ITEM_PRIOR = 5
 
 # Components are shrunk as by a ridge, in which this share of them keep half their strength or more.
-STRONG_SHARE = 1 / 6
+STRONG_SHARE = 0.1
 
 # Every user picks by popularity alone this often, which orders what their picks say nothing about.
 POPULAR_SHARE = 1e-3

@@ -1,10 +1,11 @@
 """Learning how to weigh the components, from picks that they were not fitted to.
 
 The likelihood of the hidden picks among each user's best candidates is maximised. Unlike NDCG it is
-smooth, so nine settings can be learnt from a few thousand picks.
+smooth, so its 13 settings can be learnt from a few thousand picks.
 """
 
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -18,7 +19,7 @@ from pac_core.runtime.threads import in_threads
 N_CANDIDATES = 60
 
 # The components from each of these on share one gain.
-BANDS = (0, 2, 8, 24, 64, 128)
+BANDS = (0, 1, 2, 4, 8, 16, 32, 64, 128, 192)
 
 # The start and the limits of the sharpness, the power of popularity and the emphasis on repeats.
 USUAL, LIMITS = (1.8, -0.2, 0.0), ((0.5, 3.0), (-1.0, 1.0), (0.0, 1.0))
@@ -38,7 +39,8 @@ def tuned(model: Picks, shown: csr_array, hidden: csr_array) -> Picks:
     if has_both.any():
         step = max(1, BATCH_SCORES // len(model.items))
         batches = [slice(first, first + step) for first in range(0, shown.shape[0], step)]
-        parts = in_threads(lambda rows: _examples(model, shown[rows], hidden[rows], edges), batches)
+        examples_of = partial(_examples, model, edges, bool(prominence(shown).any()))
+        parts = in_threads(lambda rows: examples_of(shown[rows], hidden[rows]), batches)
         examples = tuple(map(np.concatenate, zip(*parts, strict=True)))
         limits = [(0.01, None)] * (len(edges) - 1) + list(LIMITS)
         settings = minimize(
@@ -52,7 +54,7 @@ def tuned(model: Picks, shown: csr_array, hidden: csr_array) -> Picks:
 
 
 def _examples(
-    model: Picks, shown: csr_array, hidden: csr_array, edges: list[int]
+    model: Picks, edges: list[int], has_repeats: bool, shown: csr_array, hidden: csr_array
 ) -> tuple[Floats, ...]:
     """For users with a hit: the candidates' terms of the score, and the rest of `_loss`."""
     scores = model.scores(shown)
@@ -66,9 +68,9 @@ def _examples(
     candidates, shown, scores = candidates[users], shown[users], scores[users]
 
     inputs = [model.inputs(shown)]
-    if (prominent := prominence(shown)).any():
+    if has_repeats:
         inputs.append(inputs[0].copy())
-        inputs[1].data *= prominent
+        inputs[1].data *= prominence(shown)
     profiles = np.stack([part @ model.factors * model.weights for part in inputs], axis=2)
     factors = model.factors[candidates]
     bands = [factors[:, :, low:high] @ profiles[:, low:high] for low, high in pairwise(edges)]
