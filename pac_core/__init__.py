@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from pac_core.bounds.holdout import holdout_certificate as holdout_certificate
     from pac_core.bounds.lists import ListCertificate as ListCertificate
     from pac_core.core.vocabulary import UnknownIdWarning as UnknownIdWarning
+    from pac_core.evaluation.cross_validation import evaluate as evaluate
     from pac_core.io.storage import load as load
     from pac_core.models.density.estimator import CoClusterDensity as CoClusterDensity
     from pac_core.models.ensemble.estimator import CoClusterEnsemble as CoClusterEnsemble
@@ -38,6 +39,7 @@ _MODULES = {
     "ListCertificate": "bounds.lists",
     "UnknownIdWarning": "core.vocabulary",
     "compare_certificate": "bounds.holdout",
+    "evaluate": "evaluation.cross_validation",
     "holdout_certificate": "bounds.holdout",
     "load": "io.storage",
     "score_lists": "models.recommender.quality",

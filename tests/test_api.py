@@ -104,7 +104,7 @@ def test_what_is_returned_is_described(thing):
 
 @each(RECORDS)
 def test_a_record_lists_its_fields(thing):
-    fields = [field.name for field in dataclasses.fields(thing)]
+    fields = list(inspect.get_annotations(thing))  # Without those of a base.
     assert list(section(thing, "Attributes")) == fields
 
 
@@ -122,6 +122,7 @@ def test_the_api_page_names_everything_public():
 @each(CLASSES)
 def test_the_api_page_gives_a_class_its_own_methods_and_attributes(thing):
     listed = {name for names, rest in tables("Name") if thing.__name__ in names for name in rest}
+    listed |= set(dir(thing.__base__)) if thing.__base__ in RECORDS.values() else set()
     assert {name for name, _, _ in members(thing)} - listed == set()
     assert listed - attributes(thing) == set()
 

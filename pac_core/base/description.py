@@ -28,6 +28,8 @@ class Description:
         A classifier's classes.
     scale : (float, float) or None, default=None
         Any declared range of the target.
+    lowest_liked : float or None, default=None
+        For ratings of items that users chose, the lowest that a list counts as liked.
     facts : dict, default={}
         Sizes and settings, for a summary.
     path : DataFrame, default=empty
@@ -56,6 +58,7 @@ class Description:
     loss: str = "log"
     classes: np.ndarray | None = None
     scale: tuple[float, float] | None = None
+    lowest_liked: float | None = None
     facts: dict[str, Any] = field(default_factory=dict)
     path: pd.DataFrame = field(default_factory=pd.DataFrame)
     criterion: str = "loss"

@@ -91,7 +91,7 @@ class ListEvidence:
         confidence_cost(delta)  # Refuses a delta whose half would pass.
         gains = holdout_certificate(1 - self.ndcg, 1, delta / 2)
         misses = holdout_certificate(self.ndcg == 0, 1, delta / 2, loss="zero_one")
-        own = {
+        own: dict[str, Any] = {
             "loss": f"1 - NDCG@{self.n}",
             "predictor": "list",
             "delta": delta,

@@ -1,59 +1,112 @@
-"""The commands that learn from a file: fit and rank."""
+"""The commands that learn from a file: fit, evaluate and rank."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
 import pac_core
 from pac_core.cli import loading
 from pac_core.cli.describing import save_report
 from pac_core.cli.kinds import MODELS
-from pac_core.cli.terminal import show_summary, show_table
-from pac_core.cli.training_data import chosen_columns, read_attributes, read_training_data
+from pac_core.cli.terminal import note, show_summary, show_table
+from pac_core.cli.training_data import (
+    TrainingData,
+    chosen_columns,
+    read_attributes,
+    read_training_data,
+)
+from pac_core.core import roles
 from pac_core.core.inputs import matrix_entries
 from pac_core.core.targets import is_quantity
-from pac_core.io.table_file import InputError
+from pac_core.io.table_file import InputError, TableFile
 from pac_core.io.writing import check_ending
+
+SPLITS = {"random": "on random rows", "group": "on whole groups", "time": "on later periods"}
+
+MATRIX_KINDS = (None, "regressor", "ensemble", "recommender", "density", "graph")
+
+# Beyond this many pairs, a model of ratings prepares its lists only once they are asked for.
+MOST_PREPARED_PAIRS = 30_000_000
 
 
 def fit(options: SimpleNamespace) -> None:
-    if options.matrix and (
-        options.target
-        or options.ids
-        or options.groups
-        or options.kind not in (None, "regressor", "ensemble", "density", "graph")
-    ):
-        raise ValueError(
-            "--matrix takes no --target, --ids or --groups, and a regressor, ensemble, density or "
-            "graph. Leave columns out with --exclude."
-        )
     titles = loading.read_titles(options)
-    named = [options.target, options.groups, *options.ids, *options.exclude]
-    file = loading.open_file(options, named)
-    kind, X, y, is_matrix = read_training_data(file, options)
-    model = _estimator(kind, options, file.implied)
+    file, (kind, X, y, is_matrix), model, extra = _prepared(options)
     pairs, values = matrix_entries(X) if is_matrix else (X, y)
-
-    attributes = read_attributes(options, file, pairs)
-    if attributes and kind not in ("regressor", "classifier"):
-        raise ValueError("--attributes needs a regressor or a classifier.")
-    extra: dict[str, Any] = {"attributes": attributes} if attributes else {}
-    if options.groups:
-        extra["groups"] = file.ids([options.groups]).iloc[:, 0]
-    try:
+    extra |= loading.read_groups(file, options, pairs, kind == "recommender")
+    if options.time and "time" not in extra:
+        raise ValueError("Only an ensemble takes times; add --model ensemble.")
+    with _naming(file):
         if is_matrix and kind in ("density", "graph"):
             model.fit(X.fillna(0) if kind == "density" else X)
         else:
             (model.fit_events if kind.endswith("density") else model.fit)(pairs, values, **extra)
-    except ValueError as error:
-        raise InputError(f"{file.path}: {error}") from None
+    if model.describe().lowest_liked is not None and len(pairs) < MOST_PREPARED_PAIRS:
+        model.recommend([], user_column=roles.user_axis(list(pairs.columns)) or 0)
     model.save(options.output)
     if options.report:
         values = np.ones(len(pairs)) if values is None else values
         save_report(model, options.report, pairs, values, titles, options)
     show_summary(model, options)
+
+
+def evaluate(options: SimpleNamespace) -> None:
+    if options.output:
+        check_ending(options.output)
+    by = options.by or ("group" if options.groups else "time" if options.time else "random")
+    file, (kind, X, y, is_matrix), model, extra = _prepared(options)
+    pairs, values = matrix_entries(X) if is_matrix else (X, y)
+    if by == "group" and not options.groups:
+        raise ValueError("Name the column of groups with --groups.")
+    if by == "time" and "time" not in extra:
+        if (time := loading.read_times(file, options, pairs, y)) is None:
+            raise ValueError("Name the column of times with --time.")
+        extra["time"] = time
+    extra |= loading.read_groups(file, options, pairs, is_recommender=False)
+    settings = {"by": by, "n_folds": options.folds, "n": options.top, "random_state": options.seed}
+    with _naming(file):
+        table = pac_core.evaluate(model, pairs, values, **settings, **extra)
+    note(f"the {kind} was tested {SPLITS[by]}.")
+    show_table(table.reset_index(), options)
+
+
+def _prepared(options: SimpleNamespace) -> tuple[TableFile, TrainingData, Any, dict[str, Any]]:
+    """The file, its data, the estimator, and what else its fit takes but for groups."""
+    if options.matrix and (
+        options.target or options.ids or options.groups or options.kind not in MATRIX_KINDS
+    ):
+        raise ValueError(
+            "--matrix takes no --target, --ids or --groups, and a regressor, ensemble, "
+            "recommender, density or graph. Leave columns out with --exclude."
+        )
+    named = [options.target, options.groups, options.time, *options.ids, *options.exclude]
+    file = loading.open_file(options, named)
+    data = read_training_data(file, options)
+    model = _estimator(data.kind, options, file.implied)
+    extra: dict[str, Any] = {}
+    if options.attributes:
+        if not has_fit_parameter(model, "attributes"):
+            raise ValueError("--attributes needs a regressor, an ensemble or a classifier.")
+        pairs = matrix_entries(data.X)[0] if data.is_matrix else data.X
+        extra["attributes"] = read_attributes(options, file, pairs)
+    takes_times = has_fit_parameter(model, "time") and not data.is_matrix
+    if takes_times and (time := loading.read_times(file, options, data.X, data.y)) is not None:
+        note(f"column {time.name!r} gives the times; --exclude leaves it out.")
+        extra["time"] = time
+    return file, data, model, extra
+
+
+@contextmanager
+def _naming(file: TableFile) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{file.path}: {error}") from None
 
 
 def rank(options: SimpleNamespace) -> None:

@@ -3,6 +3,7 @@
 MODELS = {
     "regressor": "CoClusterRegressor",
     "ensemble": "CoClusterEnsemble",
+    "recommender": "CoClusterRecommender",
     "classifier": "CoClusterClassifier",
     "tree": "ClusterTreeClassifier",
     "density": "CoClusterDensity",

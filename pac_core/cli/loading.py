@@ -1,6 +1,7 @@
 """From a command's file and options to the X and y that a model takes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pac_core.core import roles
 from pac_core.core.roles import name_key
 from pac_core.core.vocabulary import UNKNOWN, Vocabulary
 from pac_core.io.reading import OPTIONS, Header, read_table
@@ -110,13 +112,81 @@ def read_targets(model: Any, file: TableFile, name: str | None) -> pd.Series:
     """Classes or numbers for a fitted model; without a column, a weight or count of 1."""
     about = model.describe()
     if (name := name or file.implied.get("target")) is None:
-        if not (about.is_density or about.is_graph):
+        if not (about.is_density or about.is_graph or about.is_recommender):
             raise ValueError("Name the column of targets with --target.")
         return pd.Series(1.0, file.cells.index)
     file.refuse_totals(file.find(name))
     if about.classes is not None:
         return spelt_as(pd.Index(about.classes), file, file.find(name))
+    if about.is_density or about.is_recommender:
+        return read_counts(file, name)
     return file.numbers(name, about.scale)
+
+
+def read_counts(file: TableFile, name: str) -> pd.Series:
+    counts = file.numbers(name)
+    file.refuse(counts < 0, str(counts.name), "is a negative count")
+    if not counts.any():
+        raise InputError(f"{file.path}: every count is zero.")
+    return counts
+
+
+def counts_column(file: TableFile, ids: Sequence[str]) -> str | None:
+    """The one column besides `ids` that is named like counts, if there is one."""
+    others = [name for name in file.names if name not in ids]
+    place = roles.named_like(roles.COUNTS, others)
+    return None if place is None else others[place]
+
+
+def read_times(
+    file: TableFile, options: SimpleNamespace, X: pd.DataFrame, y: pd.Series | None
+) -> pd.Series | None:
+    """The column that --time names, or else the one unused column of times, if there is one."""
+    if options.time:
+        name = file.find(options.time)
+    else:
+        taken = [*X.columns, getattr(y, "name", None), *map(file.find, options.exclude)]
+        found = [name for name in file.names if name not in taken and _holds_times(file, name)]
+        if len(found) > 1:
+            raise InputError(
+                f"{file.path}: columns {found[0]!r} and {found[1]!r} both hold times; name one "
+                "with --time."
+            )
+        if not found:
+            return None
+        name = found[0]
+    times = file.quantities(name).rename(name)
+    file.refuse(
+        times.isna(), name, "is no time; correct it, or leave the column out with --exclude"
+    )
+    return times
+
+
+def _holds_times(file: TableFile, name: str) -> bool:
+    """By its name or its dates; without a header, also by numbers that look like Unix times."""
+    head = replace(file, cells=file.cells[[name]].head(2000))
+    if (kind := head.kind(name)) != "number":
+        return kind == "date" and (not file.has_header or _is_named_time(name))
+    if file.has_header:
+        return _is_named_time(name)
+    numbers = head.numbers(name, blanks=True).dropna()
+    return any(numbers.between(5e8 * unit, 4e9 * unit).all() for unit in (1, 1000))
+
+
+def _is_named_time(name: str) -> bool:
+    return bool(roles.TIMES.fullmatch(name_key(name)))
+
+
+def read_groups(
+    file: TableFile, options: SimpleNamespace, X: pd.DataFrame, is_recommender: bool
+) -> dict[str, pd.Series]:
+    """The keyword for a fit or a check. A recommender's groups are its users in any case."""
+    if not options.groups:
+        return {}
+    groups = file.ids([options.groups]).iloc[:, 0]
+    if is_recommender and groups.name != X.columns[roles.user_axis(list(X.columns)) or 0]:
+        raise ValueError("A recommender holds out whole users, and takes no other --groups.")
+    return {} if is_recommender else {"groups": groups}
 
 
 def read_titles(options: SimpleNamespace) -> dict[str, str] | None:

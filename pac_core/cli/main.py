@@ -49,6 +49,15 @@ target_option = click.option(
 groups_option = click.option(
     "--groups", metavar="COLUMN", help="Rows that share a value here belong together."
 )
+time_option = click.option(
+    "--time", metavar="COLUMN", help="The column of times, if its name does not show it."
+)
+top_option = click.option(
+    "-n", "--top", type=click.IntRange(1), default=10, show_default=True, help="Items in a list."
+)
+user_column_option = click.option(
+    "--user-column", metavar="COLUMN", help="The column of users, if unclear."
+)
 matrix_options = together(
     click.option("--matrix", is_flag=True, help="FILE is a matrix whose blank cells are missing."),
     click.option(
@@ -105,6 +114,49 @@ reading_options = together(
         help="Columns that are categories, though they look like numbers or dates.",
     ),
 )
+model_options = together(
+    target_option,
+    ids_option,
+    click.option(
+        "--model",
+        "kind",
+        type=click.Choice(list(MODELS)),
+        help="Default: recommender with no target; regressor for a numeric one; else classifier, "
+        "or tree for over 3 columns.",
+    ),
+    matrix_options,
+    click.option("--loss", help="absolute or quadratic for numbers; zero_one for classes."),
+    click.option("--clusters", metavar="M[xM]", help="Clusters to start from, such as 20 or 13x6."),
+    click.option("--beta", help="validation (the default), bound or a number."),
+    click.option("--certify", help="holdout (the default), sample, learned_prior or none."),
+    groups_option,
+    time_option,
+    click.option(
+        "--scale", type=float, nargs=2, metavar="LOW HIGH", help="Refuse targets outside it."
+    ),
+    click.option(
+        "--attributes",
+        type=(str, EXISTING),
+        multiple=True,
+        metavar="COLUMN FILE",
+        help="A table that describes this column's ids.",
+    ),
+    click.option(
+        "--set",
+        "settings",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="Any other parameter of the estimator.",
+    ),
+    click.option(
+        "--seed", type=click.IntRange(0), default=0, show_default=True, help="The random seed."
+    ),
+    click.option(
+        "--threads",
+        type=click.IntRange(1),
+        help="Default: every core. It never changes the result.",
+    ),
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -119,48 +171,16 @@ def commands() -> None:
       pac-core fit ratings.csv --target rating --output ratings.pac
       pac-core predict ratings.pac pairs.csv
       pac-core recommend ratings.pac --user ann
+      pac-core fit clicks.csv --output clicks.pac
+      pac-core evaluate ratings.csv --target rating
       pac-core rank table.csv --target label
     """
 
 
 @commands.command()
 @file_argument
-@target_option
 @click.option("-o", "--output", type=NEW, required=True, help="The model file to write.")
-@ids_option
-@click.option(
-    "--model",
-    "kind",
-    type=click.Choice(list(MODELS)),
-    help="Default: regressor for a numeric target; else classifier, or tree for over 3 columns.",
-)
-@matrix_options
-@click.option("--loss", help="absolute or quadratic for numbers; zero_one for classes.")
-@click.option("--clusters", metavar="M[xM]", help="Clusters to start from, such as 20 or 13x6.")
-@click.option("--beta", help="validation (the default), bound or a number.")
-@click.option("--certify", help="holdout (the default), sample, learned_prior or none.")
-@groups_option
-@click.option("--scale", type=float, nargs=2, metavar="LOW HIGH", help="Refuse targets outside it.")
-@click.option(
-    "--attributes",
-    type=(str, EXISTING),
-    multiple=True,
-    metavar="COLUMN FILE",
-    help="A table that describes this column's ids.",
-)
-@click.option(
-    "--set",
-    "settings",
-    multiple=True,
-    metavar="NAME=VALUE",
-    help="Any other parameter of the estimator.",
-)
-@click.option(
-    "--seed", type=click.IntRange(0), default=0, show_default=True, help="The random seed."
-)
-@click.option(
-    "--threads", type=click.IntRange(1), help="Default: every core. It never changes the result."
-)
+@model_options
 @click.option("--report", type=NEW, help="Also write an HTML report.")
 @titles_option
 @members_option
@@ -170,6 +190,23 @@ def commands() -> None:
 def fit(**options: Any) -> None:
     """Fit a model to FILE, save it, and print its guarantee."""
     _run("fitting", "fit", options)
+
+
+@commands.command()
+@file_argument
+@click.option(
+    "--by",
+    type=click.Choice(["random", "group", "time"]),
+    help="How to split. Default: group with --groups, time with --time, and else random.",
+)
+@click.option("--folds", type=click.IntRange(2, 100), default=5, show_default=True, help="Fits.")
+@top_option
+@model_options
+@table_output
+@reading_options
+def evaluate(**options: Any) -> None:
+    """Cross-validate a model on FILE, beside the trivial answer."""
+    _run("fitting", "evaluate", options)
 
 
 @commands.command()
@@ -209,19 +246,71 @@ def score(**options: Any) -> None:
 @commands.command()
 @model_argument
 @click.option("--user", "users", multiple=True, help="Whom to recommend for. Default: everyone.")
-@click.option("--user-column", metavar="COLUMN", help="The column of users, if unclear.")
+@user_column_option
+@top_option
+@click.option("--likes", metavar="ITEM", multiple=True, help="Serve a new user who likes these.")
 @click.option(
-    "-n", "--top", type=click.IntRange(1), default=10, show_default=True, help="Items each."
+    "--new-ratings",
+    "--new-picks",
+    "file",
+    type=TABLE,
+    help="Serve the users of these further rows, with no refit.",
+)
+@target_option
+@click.option(
+    "--candidates", type=EXISTING, help="The only items, or user and item pairs, to list."
 )
 @click.option(
-    "--new-ratings", "file", type=TABLE, help="New users' ratings: user, item and rating."
+    "--reasons",
+    type=click.IntRange(0),
+    is_flag=False,
+    flag_value=2,
+    default=0,
+    metavar="[N]",
+    help="Name 2, or N, of the user's own items behind each.",
+)
+@click.option(
+    "--by",
+    type=click.Choice(["liked", "picked", "rating"]),
+    help="For a model of ratings. Default: liked, the chance of a pick that the user likes.",
 )
 @titles_option
 @table_output
 @reading_options
 def recommend(**options: Any) -> None:
     """List each user's best items among those they have not rated or picked."""
-    _run("applying", "recommend", options)
+    if options["likes"] and (options["file"] or options["users"]):
+        raise click.UsageError(
+            "--likes serves one new user, so it takes no --user or file of rows."
+        )
+    _run("serving", "recommend", options)
+
+
+@commands.command()
+@model_argument
+@click.option("--item", "items", multiple=True, help="Which item. Default: each.")
+@user_column_option
+@top_option
+@titles_option
+@table_output
+@reading_options
+def similar(**options: Any) -> None:
+    """List the items that are most like an item, by who picks them."""
+    _run("serving", "similar", options)
+
+
+@commands.command()
+@model_argument
+@file_argument
+@click.option("-o", "--output", type=NEW, required=True, help="The new model file to write.")
+@target_option
+@ids_option
+@delta_option
+@json_option
+@reading_options
+def update(**options: Any) -> None:
+    """Add FILE's rows, users and items to a model that recommends, with no refit."""
+    _run("serving", "update", options)
 
 
 @commands.command()

@@ -19,7 +19,7 @@ from pac_core.runtime.progress import tracking
 
 
 def check_outputs(options: Mapping[str, Any]) -> None:
-    paths = [options.get(name) for name in ("file", "model", "titles")]
+    paths = [options.get(name) for name in ("file", "model", "titles", "candidates")]
     paths += [path for _, path in options.get("attributes", ())]
     taken = [path for path in paths if path]
     for output in filter(None, (options.get(name) for name in ("output", "report", "plot"))):

@@ -12,7 +12,7 @@ import pandas as pd
 from pac_core.cli import loading
 from pac_core.cli.terminal import note
 from pac_core.core.columns import kind_of
-from pac_core.core.roles import users_and_items
+from pac_core.core.roles import COUNTS, TARGETS, name_key, users_and_items
 from pac_core.io.table_file import TOTAL, InputError, TableFile
 from pac_core.io.values import as_text, parse_numbers
 
@@ -34,13 +34,20 @@ def read_training_data(file: TableFile, options: SimpleNamespace) -> TrainingDat
         matrix = read_matrix(file, options)
         entries = matrix.to_numpy()
         if _are_picks(file, options, pd.Series(entries[~np.isnan(entries)])):
-            return TrainingData("density", matrix.notna().astype(float), None, True)
+            return TrainingData("recommender", matrix.notna().astype(float), None, True)
         return TrainingData(options.kind or "regressor", matrix, None, True)
 
     kind, target = options.kind or file.implied.get("model"), options.target
     target = file.find(target) if target else file.implied.get("target")
+    if target is None and kind is None and _has_only_picks(file, options):
+        note(f"{file.path} has no target, so a recommender is fitted; --model overrules that.")
+        kind = "recommender"
     if target is None and kind in NEEDS_TARGET:
-        raise ValueError("Name the column to predict with --target.")
+        raise ValueError("Name the column to predict with --target, or users and items with --ids.")
+    if target is None and kind == "recommender":
+        target = loading.counts_column(file, [*map(file.find, [*options.ids, *options.exclude])])
+        if target:
+            note(f"column {target!r} gives the counts; --exclude leaves it out.")
     file.refuse_totals(target)
     kind = kind or _default_kind(file, options, str(target))
     if kind == "tree":
@@ -51,9 +58,13 @@ def read_training_data(file: TableFile, options: SimpleNamespace) -> TrainingDat
     names = _id_columns(file, options, target, kind)
     X, y = file.ids(names, blanks=kind == "tree-density"), None
     if target is not None:
-        y = file.ids([target])[target] if kind == "classifier" else _amounts(file, target, options)
+        y = (
+            file.ids([target])[target]
+            if kind == "classifier"
+            else _amounts(file, target, kind, options)
+        )
         if len(names) == 2 and _are_picks(file, options, y):
-            kind, y = "density", None
+            kind, y = "recommender", None
     if names == file.implied.get("ids"):  # The format declares every id, even one with no entry.
         if kind == "graph":
             X, y = _with_lone_nodes(X, y, file.cells[names[0]].cat.categories)
@@ -65,7 +76,9 @@ def read_training_data(file: TableFile, options: SimpleNamespace) -> TrainingDat
 def chosen_columns(
     file: TableFile, options: SimpleNamespace, target: str | None, at_least: int
 ) -> list[str]:
-    excluded = list(map(file.find, options.exclude))
+    excluded = [
+        file.find(name) for name in (*options.exclude, getattr(options, "time", "")) if name
+    ]
     listed = map(file.find, options.ids or file.implied.get("ids", []))
     names = [name for name in listed if name not in excluded]
     names = names or file.other_columns(target, *excluded, at_least=at_least)
@@ -153,7 +166,9 @@ def _id_columns(
             warnings.warn(f"{', '.join(unused)} not used; choose columns with --ids.", stacklevel=1)
         # Without names, a third column is as likely to be a time as an id.
         most, names = (
-            MOST_AXES if file.has_header and kind not in ("graph", "ensemble") else 2,
+            MOST_AXES
+            if file.has_header and kind not in ("graph", "ensemble", "recommender")
+            else 2,
             used,
         )
         if len(names) > most:
@@ -169,24 +184,31 @@ def _id_columns(
     return names
 
 
-def _amounts(file: TableFile, target: str, options: SimpleNamespace) -> pd.Series:
-    amounts = file.numbers(target, options.scale)
-    if options.kind in ("density", "tree-density"):
-        file.refuse(amounts < 0, target, "is a negative count")
-    return amounts
+def _amounts(file: TableFile, target: str, kind: str, options: SimpleNamespace) -> pd.Series:
+    are_counts = kind in ("density", "tree-density", "recommender")
+    return loading.read_counts(file, target) if are_counts else file.numbers(target, options.scale)
+
+
+def _has_only_picks(file: TableFile, options: SimpleNamespace) -> bool:
+    """Whether there are two id columns, and nothing that looks like a forgotten target."""
+    names = chosen_columns(file, options, None, at_least=2)
+    if options.loss or options.scale or any(map(TARGETS.fullmatch, map(name_key, names))):
+        return False
+    names = [name for name in names if not COUNTS.fullmatch(name_key(name))]
+    return len(users_and_items(names)) == 2
 
 
 def _are_picks(file: TableFile, options: SimpleNamespace, y: pd.Series) -> bool:
-    """Whether to fit a density because the target has one value, and so only marks each pair."""
+    """Whether to fit a recommender, as the target has one value and so only marks each pair."""
     if options.kind not in NEEDS_TARGET or len(y) < 2 or (y != y.iloc[0]).any():
         return False
     fact = f"the target in {file.path} has one value only"
     if options.kind or options.loss or options.scale or options.attributes:
-        warnings.warn(f"{fact}, so all predictions are equal; try --model density.", stacklevel=1)
+        warnings.warn(
+            f"{fact}, so all predictions are equal; try --model recommender.", stacklevel=1
+        )
         return False
-    note(
-        f"{fact}, so the pairs are taken as picks and a density is fitted; --model overrules that."
-    )
+    note(f"{fact}, so a recommender is fitted; --model overrules that.")
     return True
 
 

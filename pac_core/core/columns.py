@@ -115,6 +115,17 @@ def as_numbers(column: pd.Series, kind: Kind = "number") -> Floats:
     return floats
 
 
+def as_times(time: Any, n_rows: int) -> Floats:
+    """Numbers as they are, and dates or their ISO spellings as seconds."""
+    column = pd.Series(as_pandas(time), name="time")
+    if len(column) != n_rows:
+        raise ValueError(f"X has {n_rows} rows but time has {len(column)}.")
+    times = as_numbers(column, "number" if _held(column) in NUMBERS + DURATIONS else "time")
+    if not np.isfinite(times).all():
+        raise ValueError(f"Row {np.isfinite(times).argmin()} has no time.")
+    return times
+
+
 def as_text(number: float, kind: Kind) -> str:
     """One of the results of `as_numbers`, for a reader."""
     if kind == "time" and np.isfinite(number):

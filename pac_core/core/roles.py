@@ -8,6 +8,10 @@ TIMES = re.compile(
 )
 USERS = re.compile(r"(user|customer|client|viewer|member|reviewer|reader|student)s?(id)?|uid")
 ITEMS = re.compile(r"(item|movie|film|product|book|song)s?(id)?|iid|isbn|asin")
+COUNTS = re.compile(
+    r"(n|num)?(count|weight|play|click|view|purchase|listen)s?(count)?|quantity|qty"
+)
+TARGETS = re.compile(r".*(rating|score|grade|label|target)s?|stars?|class|value|liked?|y")
 
 
 def name_key(name: object) -> str:

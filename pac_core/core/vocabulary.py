@@ -48,7 +48,13 @@ class Vocabulary:
             codes, ids = np.argsort(order)[codes], ids[order]
         return codes.astype(np.int32), ids
 
-    def encode(self, values: Any, warn: bool = False, column: object = None) -> Integers:
+    def encode(
+        self,
+        values: Any,
+        warn: bool = False,
+        column: object = None,
+        fate: str = "treated as unseen values",
+    ) -> Integers:
         """Each value's code. With `warn`, unknown ones are reported as being in `column`."""
         ids, (codes, distinct) = self.ids, self.learn(values)
         # pandas would compare long whole numbers with floats as floats, in which they are equal.
@@ -61,9 +67,7 @@ class Vocabulary:
             found[distinct.isna()] = ids.isna().argmax()
         codes = found.astype(np.int32)[codes]
         if warn and (message := _about_unknown(ids, values, codes, column)):
-            warnings.warn(
-                f"{message}. They are treated as unseen values.", UnknownIdWarning, stacklevel=5
-            )
+            warnings.warn(f"{message}. They are {fate}.", UnknownIdWarning, stacklevel=5)
         return codes
 
     def refuse_other_type(self, values: pd.Series) -> None:

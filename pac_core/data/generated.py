@@ -100,3 +100,16 @@ def expression(n_rows: int = 300, n_columns: int = 16, seed: int = 0) -> Labelle
     rng = np.random.default_rng(seed)
     blocks = rng.uniform(100, 400, (8, 4))[np.arange(n_rows)[:, None] % 8, np.arange(n_columns) % 4]
     return Labelled((blocks + rng.normal(0, 20, blocks.shape)).round())
+
+
+def clicks(n_users: int = 600, n_items: int = 300, seed: int = 0) -> pd.DataFrame:
+    """Independent users of six planted tastes, who mostly pick the items of their own."""
+    rng = np.random.default_rng(seed)
+    sizes = 3 + rng.geometric(1 / 15, n_users)
+    tastes = np.repeat(rng.integers(6, size=n_users), sizes)
+    kinds = np.where(rng.random(len(tastes)) < 0.7, tastes, rng.integers(6, size=len(tastes)))
+    items = 6 * (n_items // 6 * rng.random(len(kinds)) ** 2).astype(int) + kinds
+    users = np.repeat(np.arange(n_users), sizes)
+    return pd.DataFrame(
+        {"user": [f"user{user}" for user in users], "item": [f"item{item}" for item in items]}
+    )

@@ -126,7 +126,7 @@ def test_standard_input(run, monkeypatch):
 
 def test_purchases_give_lists_that_follow_the_two_tastes(run):
     run("fit purchases.csv --target rating -o m.pac")
-    assert "a density is fitted" in run.said
+    assert "a recommender is fitted" in run.said
     top, bought = table(run("recommend m.pac -n 3")), pd.read_csv("purchases.csv")
     tastes = [top[name].str[1:].astype(int) % 2 for name in ("user", "item")]
     assert (tastes[0] == tastes[1]).mean() > 0.9

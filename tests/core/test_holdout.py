@@ -151,7 +151,6 @@ def test_every_value_of_a_density_has_a_cluster():
     events = pd.DataFrame({"user": np.arange(300) % 150, "item": np.arange(300)})
     model = CoClusterDensity(2).fit_events(events)
     assert sorted(model.clusters("item").index) == list(range(300))
-    assert set(model.recommend(0, n=300)["item"]) == set(range(300)) - {0, 150}
 
 
 @pytest.mark.parametrize("certify", ["auto", "learned_prior"])

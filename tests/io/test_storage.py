@@ -45,6 +45,7 @@ def test_version_1_files_open_whole_and_save_again(name, tmp_path):
 
 def test_every_estimator_has_a_version_1_file():
     estimators = {name for name in pac_core.__all__ if hasattr(getattr(pac_core, name), "fit")}
+    estimators.remove("CoClusterRecommender")  # It came with format 2.
     assert {type(pac_core.load(path)).__name__ for path in VERSION_1.glob("*.pac")} == estimators
 
 

@@ -36,6 +36,8 @@ def taking(parameter):
 def answers(model):
     if model.describe().structure == "ranking":
         return model.bounds_
+    if model.describe().is_recommender:
+        return model.recommend()
     return (model.score_samples if model.describe().is_density else model.predict)(X[NEW])
 
 
@@ -96,7 +98,7 @@ def test_each_value_of_certify_means_the_same(name):
     assert "hold-out" in held.certificate().method
     with pytest.raises(ValueError, match="trained on every row"):
         none.certificate()
-    if name != "CoClusterEnsemble":  # Its sampler has no such theorem.
+    if name not in ("CoClusterEnsemble", "CoClusterRecommender"):  # They have no such theorem.
         whole = make(name, certify="sample").fit(X[OLD], Y[OLD]).certificate()
         assert "PAC-Bayes" in whole.method
         assert whole.sample_size > 1900 > 400 >= held.certificate().sample_size
@@ -107,7 +109,10 @@ def test_each_value_of_certify_means_the_same(name):
 @pytest.mark.parametrize("name", taking("certify"))
 def test_like_data_obey_the_certificate(name):
     model = make(name).fit(X[OLD], Y[OLD])
-    check = model.check(X[NEW], None if model.describe().is_density else Y[NEW])
+    about, new = model.describe(), X[NEW]
+    if about.is_recommender:  # Its certificate is about new users.
+        new = new.assign(user=new.user.map("new {}".format))
+    check = model.check(new, None if about.is_density else Y[NEW])
     assert (check.loss < model.certificate(0.001).bound, check.breached) == (True, False)
 
 

@@ -1,6 +1,7 @@
 """`CoClusterRecommender`, for clicks, plays and purchases."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -128,16 +129,17 @@ class CoClusterRecommender(RecommenderMixin, Certified):
         self.columns_ = table.columns.tolist()
         codes, ids = zip(*(Vocabulary.learn(column) for _, column in table.items()), strict=True)
         self.ids_ = list(ids)
-        self.rated_ = _history(*codes, counts, (len(ids[0]) + 1, len(ids[1])))
+        self.rated_ = _history(codes, counts, (len(ids[0]) + 1, len(ids[1])))
         history = by_user(self.rated_, self._users)[:-1]
         self.n_samples_, self.n_fitted_users_ = history.nnz, history.shape[0]
 
-        held, users, items = self._held_out(history, seed), *codes[:: -1 if self._users else 1]
+        held = self._held_out(history, seed)
+        users, items = codes[self._users], codes[1 - self._users]
         with using_threads(self.n_jobs):
             # Numbered anew, so that the held-out users do not even set the order of the items.
             rows = ~np.isin(users, held, kind="table") & (counts > 0)
             (users, kept), (items, seen) = pd.factorize(users[rows]), pd.factorize(items[rows])
-            fitting = _history(users, items, counts[rows], (len(kept), len(seen)))
+            fitting = _history([users, items], counts[rows], (len(kept), len(seen)))
             tuned = fit_tuned(fitting, self.n_components, seed)
             tuned = replace(tuned, items=seen[tuned.items]).padded(history.shape[1])
             self.picks_ = refitted(tuned, history, self.n_components, seed)
@@ -175,7 +177,7 @@ class CoClusterRecommender(RecommenderMixin, Certified):
             vocabulary.refuse_other_type(column)
         model.ids_ = [vocabulary.extended(column) for vocabulary, column in columns]
         rated.resize(len(model.ids_[0]) + 1, len(model.ids_[1]))
-        model.rated_ = rated + _history(*model._codes(table), counts, rated.shape)
+        model.rated_ = rated + _history(model._codes(table), counts, rated.shape)
         history = by_user(model.rated_, self._users)
         model.picks_, model.n_samples_ = self.picks_.extended(history), history.nnz
         if self.certified_picks_ is not None:
@@ -397,7 +399,7 @@ class CoClusterRecommender(RecommenderMixin, Certified):
         return tags
 
 
-def _history(rows: Integers, columns: Integers, counts: Floats, shape: Any) -> csr_array:
-    history = tallied(rows, columns, counts, shape)
+def _history(codes: Sequence[Integers], counts: Floats, shape: Any) -> csr_array:
+    history = tallied(codes[0], codes[1], counts, shape)
     history.eliminate_zeros()
     return history

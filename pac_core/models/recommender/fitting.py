@@ -74,7 +74,7 @@ def _decomposed(
     vectors, values = randomised_svd(*products, basis, tracked(range(iterations), "Finding tastes"))
     kept = np.flatnonzero(values > 1e-3 * values[-1])[::-1]
     vectors, values = np.ascontiguousarray(vectors[:, kept], np.float32), values[kept]
-    factors = of_items(vectors / values.astype(np.float32)) if is_wide else vectors
+    factors = of_items(vectors * (1 / values).astype(np.float32)) if is_wide else vectors
     factors[counts[items] == 0] = 0
     return Picks(items, counts[items], factors, values**2, np.ones(len(values)))
 

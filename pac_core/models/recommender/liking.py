@@ -2,10 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from pac_core.base.description import Description
 from pac_core.base.supervised import SupervisedHost
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.sample import Sample
@@ -24,6 +26,29 @@ class LikingMixin(RecommenderMixin, SupervisedHost):
 
     ranker_: Ranker | None
 
+    def describe(self, delta: float = 0.05) -> Description:
+        """The fitted model of ratings in plain values.
+
+        Parameters
+        ----------
+        delta : float, default=0.05
+            The delta of the certificates in the description.
+
+        Returns
+        -------
+        Description
+            It includes the `lowest_liked` rating, unless most pairs of ids have a target.
+        """
+        description, rated = super().describe(delta), self.rated_
+        # In a matrix of readings nobody chose which cells to fill.
+        if rated is None or rated.nnz > (rated.shape[0] - 1) * rated.shape[1] / 2:
+            return description
+        return replace(description, lowest_liked=self._lowest_liked)
+
+    @property
+    def _lowest_liked(self) -> float | None:
+        return None if self.ranker_ is None else self.ranker_.liked
+
     def _remember_picks(self, rated: csr_array | None, sample: Sample) -> None:
         self.rated_, self.ranker_ = rated, None
         if rated is not None:
@@ -35,8 +60,8 @@ class LikingMixin(RecommenderMixin, SupervisedHost):
 
     @property
     def _orderings(self) -> tuple[str, ...]:
-        assert self.ranker_ is not None
-        return ("rating", "picked") if self.ranker_.liked is None else ("liked", "picked", "rating")
+        is_old = self._lowest_liked is None
+        return ("rating", "picked") if is_old else ("liked", "picked", "rating")
 
     def _picks(self, axis: int, history: csr_array, for_new_users: bool = False) -> Picks:
         assert self.ranker_ is not None
@@ -52,7 +77,7 @@ class LikingMixin(RecommenderMixin, SupervisedHost):
         return Lister(items, self._scorer(axis, items))
 
     def _liking(self, axis: int) -> Liking | None:
-        if self.ranker_ is None or (lowest := self.ranker_.liked) is None:
+        if (lowest := self._lowest_liked) is None:
             return None
         levels = self.target_.levels
         is_liked = (levels >= levels[np.abs(levels - lowest).argmin()]).astype(float)

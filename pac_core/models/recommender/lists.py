@@ -53,6 +53,10 @@ class Lister:
     ) -> "Lister":
         return Lister(model.items, lambda users: model.chances(history[users], only_new), liking)
 
+    @staticmethod
+    def popular(items: Integers, counts: Floats) -> "Lister":
+        return Lister(items, lambda users: np.tile(counts.astype(np.float32), (len(users), 1)))
+
     def best(
         self, codes: Integers, n: int, taken: csr_array | None, offered: csr_array | None = None
     ) -> Lists:
@@ -111,5 +115,4 @@ def new_users_ndcg(model: Picks, history: csr_array, n: int, seed: int) -> tuple
         hits = wanted[rows, items] > 0 if len(rows) else np.zeros(0, bool)
         return list_measures(rows[hits], places_in_lists(rows)[hits], n_hidden, n)["ndcg"]
 
-    popular = Lister(model.items, lambda users: np.tile(model.counts, (len(users), 1)))
-    return ndcg(Lister.of(model, shown)), ndcg(popular)
+    return ndcg(Lister.of(model, shown)), ndcg(Lister.popular(model.items, model.counts))

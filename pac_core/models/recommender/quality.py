@@ -1,10 +1,14 @@
-"""How good any recommender's lists are, for pairs that it was not given."""
+"""How good any recommender's lists are, and the trivial lists to set them beside."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pac_core.core.ranking import list_measures
-from pac_core.core.vocabulary import UNKNOWN, Vocabulary
+from pac_core.core.vocabulary import UNKNOWN, Vocabulary, occurring_pairs
+from pac_core.models.recommender.lists import Lister
+from pac_core.models.recommender.serving import as_frame
 
 
 def score_lists(lists: pd.DataFrame, wanted: pd.DataFrame, n: int = 10) -> pd.DataFrame:
@@ -41,3 +45,12 @@ def score_lists(lists: pd.DataFrame, wanted: pd.DataFrame, n: int = 10) -> pd.Da
     n_wanted = np.bincount(pairs // max(len(item_ids), 1))
     places = lists.iloc[:, 1].to_numpy(int)[hits] - 1
     return pd.DataFrame(list_measures(users[hits], places, n_wanted, n), user_ids)
+
+
+def popular_lists(known: pd.DataFrame, users: Any, n: int) -> pd.DataFrame:
+    """The most often picked of the items that each user lacks, from pairs of user and item."""
+    codes, ids = zip(*(Vocabulary.learn(column) for _, column in known.items()), strict=True)
+    history, users = occurring_pairs(list(ids), np.stack(codes, axis=1)), pd.Series(users)
+    lister = Lister.popular(np.arange(len(ids[1])), history.sum(axis=0))
+    lists = lister.best(Vocabulary(ids[0]).encode(users), n, history)
+    return as_frame(lists, users, ids[1], "user", "item")

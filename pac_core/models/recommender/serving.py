@@ -82,6 +82,8 @@ class RecommenderMixin(CertifiedHost):
         user_name, item_name = self._list_names(axis)
         user_ids, item_ids = self.ids_[axis], self.ids_[1 - axis]
         candidates = as_pandas(candidates)
+        if isinstance(candidates, pd.DataFrame) and candidates.shape[1] == 1:
+            candidates = candidates.iloc[:, 0]
         if wanted is None and isinstance(candidates, pd.DataFrame):
             wanted = self._candidate_pairs(candidates, axis)[0].drop_duplicates()
         elif wanted is None:
@@ -97,7 +99,7 @@ class RecommenderMixin(CertifiedHost):
             lists = lister.best(codes[places], n, history if exclude_rated else None, offers)
             parts.append(lists._replace(rows=places[lists.rows]))
         lists = Lists.joined(parts)
-        table = _frame(lists, wanted, item_ids, user_name, item_name)
+        table = as_frame(lists, wanted, item_ids, user_name, item_name)
         if reasons:
             table["because"] = self._reasons(lists, codes, axis, history, reasons)
         return table
@@ -138,8 +140,9 @@ class RecommenderMixin(CertifiedHost):
         model = self._picks(axis, by_user(rated, axis))
         itself = tallied(codes, codes, np.ones(len(codes), bool), (len(ids), len(ids)))
         lists = Lister(model.items, model.similarities).best(codes, n, itself)
-        lists = Lists(*(part[lists.scores > 1e-6] for part in lists))
-        return _frame(lists, wanted, ids, name, "similar")
+        alike = lists.scores > 1e-6
+        lists = Lists(lists.rows[alike], lists.items[alike], lists.scores[alike])
+        return as_frame(lists, wanted, ids, name, "similar")
 
     @property
     @abstractmethod
@@ -186,17 +189,20 @@ class RecommenderMixin(CertifiedHost):
 
     def _offered(self, candidates: Any, users: pd.Series, axis: int) -> csr_array:
         """Which items may be listed: one row for everyone, or one for each of `users`."""
-        rows, (owners, distinct) = np.zeros(1, int), (None, pd.Index([0]))
+        ids, name = self.ids_[1 - axis], self._list_names(axis)[1]
         if isinstance(candidates, pd.DataFrame):
             owners, items = self._candidate_pairs(candidates, axis)
             rows, distinct = Vocabulary.learn(users)
+            own, columns = (
+                Vocabulary(distinct).encode(owners),
+                Vocabulary(ids).encode(items, True, name, "left out"),
+            )
         else:
-            items = self._listed(candidates)
-        ids = self.ids_[1 - axis]
-        columns = Vocabulary(ids).encode(items, warn=True, column=self._list_names(axis)[1])
-        own = np.zeros_like(columns) if owners is None else Vocabulary(distinct).encode(owners)
+            columns = Vocabulary(ids).encode(self._listed(candidates), True, name, "left out")
+            own, rows = np.zeros_like(columns), np.zeros(1, int)
         known = (columns != UNKNOWN) & (own != UNKNOWN)
-        return tallied(own[known], columns[known], known[known], (len(distinct), len(ids)))[rows]
+        shape = (int(rows.max(initial=0)) + 1, len(ids))
+        return tallied(own[known], columns[known], known[known], shape)[rows]
 
     def _candidate_pairs(self, table: pd.DataFrame, axis: int) -> tuple[pd.Series, pd.Series]:
         if set(self.columns_) <= set(table.columns):
@@ -252,7 +258,7 @@ class RecommenderMixin(CertifiedHost):
         )
 
 
-def _frame(lists: Lists, asked: pd.Series, items: pd.Index, *names: str) -> pd.DataFrame:
+def as_frame(lists: Lists, asked: pd.Series, items: pd.Index, *names: str) -> pd.DataFrame:
     return pd.DataFrame(
         {
             names[0]: asked.array[lists.rows],

@@ -105,7 +105,7 @@ def test_a_constant_table(scale, predictor):
     X = checkerboard(200)[0]
     model = CoClusterEnsemble(scale=scale, predictor=predictor, **QUICK).fit(X, np.full(200, 2.5))
     assert model.predict(X[model.known(X).all(axis=1)]) == pytest.approx(2.5)
-    assert model.recommend(X.user[0]).score.to_numpy() == pytest.approx(2.5)
+    assert model.recommend(X.user[0], by="rating").score.to_numpy() == pytest.approx(2.5)
     assert model.fold_in([(-1, X.item[0])], [2.5]).predict([(-1, X.item[1])]) == pytest.approx(2.5)
 
 
@@ -135,7 +135,7 @@ def test_recommendations_are_the_best_unrated_means(model):
     means = pd.Series(
         probabilities.to_numpy() @ probabilities.columns.to_numpy(), unrated
     ).nlargest(3)
-    top = model.recommend(7, n=3)
+    top = model.recommend(7, n=3, by="rating")
     assert top["item"].tolist() == means.index.tolist()
     assert top.score.to_numpy() == pytest.approx(means.to_numpy(), abs=1e-4)
     assert model.recommend([]).empty

@@ -176,7 +176,7 @@ def test_distributions_are_calibrated(model):
 def test_recommendations_are_the_best_unrated_items():
     ratings = generated.ratings(30, 400, 3000)
     model = CoClusterRegressor(loss="quadratic").fit(ratings[["user", "item"]], ratings.rating)
-    for user, top in model.recommend(n=3).groupby("user"):
+    for user, top in model.recommend(n=3, by="rating").groupby("user"):
         unrated = sorted(set(ratings.item) - set(ratings.item[ratings.user == user]))
         scores = pd.Series(model.predict([(user, item) for item in unrated]), unrated)
         assert top.score.tolist() == pytest.approx(scores.nlargest(3).tolist())
@@ -188,7 +188,7 @@ def test_recommending_never_builds_the_full_table():
     pairs = np.stack([np.arange(40_000) % 4000, np.arange(40_000)], axis=1)
     model = CoClusterRegressor(2, beta=1).fit(pairs, pairs[:, 1] % 5)
     tracemalloc.start()
-    assert len(model.recommend()) == 40_000
+    assert len(model.recommend(by="rating")) == 40_000
     assert tracemalloc.get_traced_memory()[1] < 4000 * 40_000 * 8 / 10
     tracemalloc.stop()
 

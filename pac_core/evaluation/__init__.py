@@ -1,0 +1,1 @@
+"""Cross-validation of any model, beside the trivial answer."""

@@ -1,0 +1,91 @@
+import io
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import pac_core
+from pac_core.data import generated
+
+CLICKS = generated.clicks(100, 60)
+
+
+def table(text):
+    return pd.read_csv(io.StringIO(text), keep_default_na=False)
+
+
+@pytest.fixture
+def run(run):
+    CLICKS.assign(timestamp=range(len(CLICKS))).to_csv("clicks.csv", index=False)
+    run("fit clicks.csv -o m.pac")
+    return run
+
+
+def test_a_file_with_no_target_gets_the_librarys_recommender(run):
+    assert "a recommender is fitted" in run.said
+    expected = pac_core.CoClusterRecommender().fit(CLICKS).recommend()
+    pd.testing.assert_frame_equal(table(run("recommend m.pac")), expected)
+    assert "hit rate of at least" in run("summary m.pac")
+    assert "recommend --candidates" in run("predict m.pac clicks.csv", fails=True)
+
+
+def test_counts_are_found_by_name_and_a_forgotten_target_is_not_taken_for_picks(run):
+    CLICKS.value_counts().rename("Plays").to_csv("plays.csv")
+    run("fit plays.csv -o plays.pac")
+    assert pac_core.load("plays.pac").rated_.sum() == len(CLICKS)
+    assert "--target" in run("fit ratings.csv -o r.pac", fails=True)
+
+
+def test_a_new_user_gets_titles_and_reasons(run):
+    Path("titles.csv").write_text("id,title\nitem0,Zero\nitem6,=Six\n")
+    top = table(run("recommend m.pac --likes item0 --likes item12 --titles titles.csv --reasons"))
+    title, because = top.set_index("item").loc["item6", ["title", "because"]]
+    assert (title, set(because.split("; "))) == ("'=Six", {"Zero", "item12"})
+    assert "knows no item 'itemX'" in run("recommend m.pac --likes itemX", fails=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item58\nitem59\n",
+        "Item\nitem58\nitem59\n",
+        "item,price\nitem58,3\nitem59,4\n",
+        "item;user\nitem58;user1\nitem59;user1\nitem57;user2\n",
+        "user1,item58\nuser1,item59\nuser2,item57\n",
+    ],
+)
+def test_candidates_are_items_or_pairs(run, text):
+    Path("offers.csv").write_text(text)
+    top = table(run("recommend m.pac --user user1 --candidates offers.csv"))
+    assert sorted(top["item"]) == ["item58", "item59"]
+
+
+def test_an_update_adds_items_and_ends_the_certificate(run):
+    Path("more.csv").write_text("user,item\nuser1,fresh\nuser2,fresh\nnew,item1\n")
+    assert "changed after it was fitted" in run("update m.pac more.csv -o n.pac")
+    assert len(table(run("similar n.pac --item fresh -n 3"))) == 3
+    assert "also another file" in run("update m.pac more.csv -o m.pac", fails=True)
+
+
+def test_scores_of_new_users_are_set_beside_the_certificate(run):
+    generated.clicks(100, 60, seed=1).assign(user=lambda rows: "x" + rows.user).to_csv(
+        "new.csv", index=False
+    )
+    assert "within the certificate" in run("score m.pac new.csv")
+    assert "No bound covers" in run("score m.pac clicks.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [("", "random rows"), ("--groups user", "whole groups"), ("--by time", "later periods")],
+)
+def test_evaluate_says_how_it_split(run, options, said):
+    result = table(run(f"evaluate clicks.csv --folds 2 {options}"))
+    assert (result.measure[0], result.trivial_answer[0]) == ("NDCG@10", "most popular")
+    assert said in run.said
+
+
+def test_evaluate_takes_the_options_of_fit(run):
+    result = table(run("evaluate ratings.csv --target rating --model classifier --folds 2"))
+    assert result.model.item() < result.trivial.item()
+    assert "--time" in run("evaluate ratings.csv --target rating --by time", fails=True)
