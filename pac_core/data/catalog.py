@@ -7,9 +7,10 @@ from pathlib import Path
 LOCAL_FOLDER_VARIABLE = "PAC_CORE_DATA"
 
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
-GROUPLENS = "https://files.grouplens.org/datasets/movielens"
+GROUPLENS = "https://files.grouplens.org/datasets"
 GITHUB = "https://raw.githubusercontent.com"
 COCLUST = f"{GITHUB}/franrole/cclust_package/d301cf8d4073af5e972edd1a05320e2343ab8895/datasets"
+COMMUNITIES = f"{GITHUB}/vlivashkin/community-graphs/e282fe406e8b0c7b09a1d0c59af95632b8757b31/gml_connected_subgraphs"
 SNAP = "https://snap.stanford.edu/data"
 
 MOVIELENS = "ml-100k"
@@ -33,7 +34,7 @@ class Source:
 SOURCES = {
     MOVIELENS: Source(
         "MovieLens 100K",
-        (f"{GROUPLENS}/ml-100k.zip",),
+        (f"{GROUPLENS}/movielens/ml-100k.zip",),
         {
             "u.data": "06416e597f82b7342361e41163890c81036900f418ad91315590814211dca490",
             "u.item": "553841ebc7de3a0fd0d6b62a204ea30c1e651aacfb2814c7a6584ac52f2c5701",
@@ -52,8 +53,9 @@ SOURCES = {
     ),
     "ml-latest-small": Source(
         "MovieLens latest-small",
-        (f"{GROUPLENS}/ml-latest-small.zip",),
+        (f"{GROUPLENS}/movielens/ml-latest-small.zip",),
         {
+            "movies.csv": "5a5f32dd9bb3797b8e728a1b98958789d2b13f294a69fdfbc5727f8a9611aa07",
             "ratings.csv": "aa289ca83157595d0df6aea1be6a4ded676ddc4385472e8313a8ed9805352646",
         },
     ),
@@ -63,6 +65,13 @@ SOURCES = {
         (),
         {
             "moviedata.mat": "32dd77dbffa22f39789aed46c2fae8a54164fbb02a972c400ba3f4e78d662ebc",
+        },
+    ),
+    "lastfm": Source(
+        "Last.fm 2K",
+        (f"{GROUPLENS}/hetrec2011/hetrec2011-lastfm-2k.zip",),
+        {
+            "user_artists.dat": "650cd69d5a68db24b439042557aa539aec47e473273e12cdfdca2cd944b3773a",
         },
     ),
     "cmc": Source(
@@ -142,6 +151,27 @@ SOURCES = {
         {
             "email-Eu-core.txt": "23e0ca0bce21a053025e78f7e9691ac9210ae806a0689bd5edff3c3bac572d4c",
             "email-Eu-core-department-labels.txt": "91a089f21ee35eb224066456fa5322c8ad57c0f07b2da7a58a3220c72b5d54b5",
+        },
+    ),
+    "football": Source(
+        "College football",
+        (f"{COMMUNITIES}/football.gml",),
+        {
+            "football.gml": "f5f39481a0d66c029375bd79a7123ffbd17a7e61eb00bc6a2d159a134d3f331f",
+        },
+    ),
+    "polblogs": Source(
+        "Political blogs",
+        (f"{COMMUNITIES}/polblogs.gml",),
+        {
+            "polblogs.gml": "49f6de0a157c3856386ce6637e8daca71d696544e75a8e5290144c50c0a7f71c",
+        },
+    ),
+    "cora": Source(
+        "Cora",
+        (f"{COMMUNITIES}/cora/cora.gml",),
+        {
+            "cora.gml": "71d6a5282573e1229048c2cb3e30d1947430c88a3f7beaa48a68de77ccadfbeb",
         },
     ),
     "yeast": Source(

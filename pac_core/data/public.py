@@ -26,6 +26,25 @@ def movielens_ratings(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, sep="\t", names=RATING_COLUMNS, usecols=[0, 1, 2])
 
 
+def movielens_history(folder: Path) -> pd.DataFrame:
+    """The user, item, rating and time (UTC) of MovieLens 100K or latest-small."""
+    names = [*RATING_COLUMNS, "time"]
+    if (folder / "u.data").exists():
+        history = pd.read_csv(folder / "u.data", sep="\t", names=names)
+    else:
+        history = pd.read_csv(folder / "ratings.csv", header=0, names=names)
+    return history.assign(time=pd.to_datetime(history.time, unit="s"))
+
+
+def movielens_titles(folder: Path) -> pd.Series:
+    """Each film's title, by item, in MovieLens 100K or latest-small."""
+    if (folder / "u.item").exists():
+        films = pd.read_csv(folder / "u.item", sep="|", header=None, encoding="latin-1")
+    else:
+        films = pd.read_csv(folder / "movies.csv")
+    return pd.Series(films.iloc[:, 1].to_numpy(), films.iloc[:, 0].rename("item"), name="title")
+
+
 def movielens_attributes(folder: Path) -> dict[str, pd.DataFrame]:
     """The viewers' age, gender and occupation, and the films' genres."""
     users, films = (
@@ -53,6 +72,11 @@ def _uci(name: str, folder: Path) -> pd.DataFrame:
 
 def _latest_small(folder: Path) -> pd.DataFrame:
     return pd.read_csv(folder / "ratings.csv", header=0, names=RATING_COLUMNS, usecols=[0, 1, 2])
+
+
+def _lastfm(folder: Path) -> pd.DataFrame:
+    names = ["user", "item", "plays"]
+    return pd.read_csv(folder / "user_artists.dat", sep="\t", header=0, names=names)
 
 
 def _million(folder: Path) -> pd.DataFrame:
@@ -93,6 +117,19 @@ def _email(folder: Path) -> Labelled:
     return Labelled((links + links.T > 0).astype(float), departments[np.argsort(nodes)])
 
 
+def _communities(name: str, folder: Path) -> Labelled:
+    """An undirected graph's sparse adjacency, without loops, and each node's known group."""
+    import networkx as nx  # Slow to import, and most jobs never need it.
+
+    graph = nx.read_gml(folder / f"{name}.gml", label="id")
+    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+    groups = np.unique([group for _, group in graph.nodes(data="gt")], return_inverse=True)[1]
+    links = nx.to_scipy_sparse_array(graph, dtype=float, weight=None)
+    # scikit-learn takes only 32-bit indices.
+    links.indices, links.indptr = links.indices.astype(np.int32), links.indptr.astype(np.int32)
+    return Labelled(links, groups)
+
+
 def _planetlab(folder: Path) -> Labelled:
     """The weight exp(-rtt / median rtt) of each pair of hosts."""
     times = np.loadtxt(folder / "PlanetLabData_1")
@@ -108,11 +145,13 @@ READERS: dict[str, Callable[[Path], pd.DataFrame | Labelled]] = {
     MOVIELENS: lambda folder: movielens_ratings(folder / "u.data"),
     "ml-latest-small": _latest_small,
     "ml-1m-pmf": _million,
+    "lastfm": _lastfm,
     **{name: partial(_uci, name) for name in ("cmc", "mushroom", "letter", "nursery", "splice")},
     "classic3": _classic3,
     "cstr": _cstr,
     "ng20": _newsgroups,
     "email-eu-core": _email,
+    **{name: partial(_communities, name) for name in ("football", "polblogs", "cora")},
     "planetlab": _planetlab,
     "yeast": _yeast,
 }
