@@ -43,13 +43,13 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/snakefmt --check Snakefile workflow benchmarks/Snakefile
+	$(BIN)/snakefmt --check Snakefile workflow pac_core benchmarks/Snakefile
 	$(BIN)/snakemake --lint
 
 format: $(VENV)/.dev
 	$(BIN)/ruff check --fix-only --quiet
 	$(BIN)/ruff format --quiet
-	$(BIN)/snakefmt Snakefile workflow benchmarks/Snakefile
+	$(BIN)/snakefmt Snakefile workflow pac_core benchmarks/Snakefile
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -205,8 +205,22 @@ GENERATED = {
     "generated-matrix": Recipe("Generated matrix", "expression", {}),
 }
 
-# The built-in data sets whose target is a number on a scale.
-RATINGS = (MOVIELENS, SHUFFLED_MOVIELENS, "ml-latest-small", "ml-1m-pmf", "generated-ratings")
+DESCRIBED = "ratings with attributes"
+
+# What each built-in data set is, and so which settings may name it.
+KINDS = {
+    name: kind
+    for kind, names in {
+        DESCRIBED: [MOVIELENS, SHUFFLED_MOVIELENS, "generated-ratings"],
+        "ratings": ["ml-latest-small", "ml-1m-pmf"],
+        "clicks": ["lastfm"],
+        "table": ["cmc", "mushroom", "letter", "nursery", "splice", "generated-small", "generated-large"],
+        "counts": ["classic3", "cstr", "ng20", "generated-words"],
+        "graph": ["planetlab", "email-eu-core", "football", "polblogs", "cora", "generated-graph", "generated-latencies"],
+        "matrix": ["yeast", "generated-matrix"],
+    }.items()
+    for name in names
+}  # fmt: skip
 
 TITLES = {
     **{name: source.title for name, source in SOURCES.items()},

@@ -8,12 +8,40 @@ import pandas as pd
 
 from pac_core.core.observations import Observations
 from pac_core.core.scale import Scale
+from pac_core.core.vocabulary import Vocabulary
 from pac_core.data import generated, public
-from pac_core.data.catalog import GENERATED, MOVIELENS, RATINGS, SOURCES, published_as
+from pac_core.data.catalog import DESCRIBED, GENERATED, KINDS, MOVIELENS, SOURCES, published_as
 from pac_core.data.fetch import verify
+from pac_core.data.own import OwnData
+from pac_core.data.rows import Rows
 from pac_core.data.split import Split
 
-TEST_FRACTION = 0.2
+
+def split_of(name: str, source: Path | None, number: int) -> Split:
+    """`built_in_split`, or a split of the user's data set that is saved at `source`."""
+    if name in KINDS:
+        return built_in_split(name, source, number)
+    assert source is not None
+    own = OwnData.load(source)
+    return split_rows(own.rows, number, numeric=own.kind != "table")
+
+
+def whole(name: str, source: Path | None, number: int) -> Any:
+    """What a trial gets: a `Labelled` or `Divided` for counts, graphs and matrices, else `Rows`."""
+    if name not in KINDS:
+        assert source is not None
+        return OwnData.load(source).for_split(number)
+    data = load(name, source)
+    if not isinstance(data, pd.DataFrame):
+        return data
+    times = attributes = None
+    if source and published_as(name) in (MOVIELENS, "ml-latest-small"):
+        times = public.movielens_history(source).time.to_numpy()
+    if KINDS[name] == DESCRIBED:
+        attributes = (
+            public.movielens_attributes(source) if source else generated.rating_attributes()
+        )
+    return Rows(data.rename(columns={"plays": "count"}), times=times, attributes=attributes)
 
 
 def built_in_split(name: str, folder: Path | None, number: int) -> Split:
@@ -22,13 +50,13 @@ def built_in_split(name: str, folder: Path | None, number: int) -> Split:
     if not isinstance(table, pd.DataFrame):
         raise ValueError(f"{name} is not a table of ratings or features.")
     if name != MOVIELENS:
-        return random_split(table, number, numeric=name in RATINGS)
+        return random_split(table, number, numeric=KINDS[name] != "table")
     assert folder is not None
     train, test = (
         public.movielens_ratings(folder / f"u{number}.{part}") for part in ("base", "test")
     )
-    whole, levels = encode(pd.concat([train, test]), numeric=True)
-    parts = map(whole.take, np.split(np.arange(len(whole)), [len(train)]))
+    both, levels = encode(pd.concat([train, test]), numeric=True)
+    parts = map(both.take, np.split(np.arange(len(both)), [len(train)]))
     return Split(next(parts), next(parts), levels, tuple(train.columns[:-1]))
 
 
@@ -44,13 +72,20 @@ def load(name: str, folder: Path | None) -> Any:
 
 def random_split(table: pd.DataFrame, seed: int, numeric: bool) -> Split:
     """A seeded 80/20 split of a table whose last column is the target."""
-    whole, levels = encode(table, numeric)
-    return Split(*whole.split(TEST_FRACTION, seed), levels, tuple(map(str, table.columns[:-1])))
+    return split_rows(Rows(table), seed, numeric)
+
+
+def split_rows(rows: Rows, number: int, numeric: bool) -> Split:
+    both, levels = encode(rows.table, numeric)
+    train, test = rows.positions(number)
+    groups = None if rows.groups is None else Vocabulary.learn(rows.groups[train])[0]
+    columns = tuple(map(str, rows.table.columns[:-1]))
+    return Split(both.take(train), both.take(test), levels, columns, groups)
 
 
 def encode(table: pd.DataFrame, numeric: bool) -> tuple[Observations, np.ndarray]:
     """Number each column's values in sorted order. A `numeric` target is put on a scale."""
-    coded = [pd.factorize(column, sort=True, use_na_sentinel=False) for _, column in table.items()]
+    coded = [Vocabulary.learn(column, sort=True) for _, column in table.items()]
     outcomes: np.ndarray = coded[-1][0]
     levels = np.arange(len(coded[-1][1]), dtype=float)
     if numeric:
@@ -59,6 +94,6 @@ def encode(table: pd.DataFrame, numeric: bool) -> tuple[Observations, np.ndarray
         outcomes, levels = scale.positions(targets), scale.levels
     if len(levels) < 2:
         raise ValueError(f"The target {table.columns[-1]!r} has only one value.")
-    codes = np.stack([codes for codes, _ in coded[:-1]], axis=1).astype(np.int32)
+    codes = np.stack([codes for codes, _ in coded[:-1]], axis=1)
     shape = tuple(len(values) for _, values in coded[:-1])
     return Observations(codes, outcomes, shape, len(levels)), levels

@@ -38,13 +38,19 @@ def fetch(name: str, destination: Path, source: Source | None = None) -> None:
             try:
                 _download(source, Path(scratch) / "download", staging)
             except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-                advice = local or f"FOLDER/{name} and set {LOCAL_FOLDER_VARIABLE}=FOLDER"
                 raise DataError(
                     f"Could not get {source.title} from {', '.join(source.urls) or 'a publisher'}: "
                     f"{error}\n"
-                    f"To use a copy of your own, put {', '.join(source.files)} in {advice}."
+                    f"{advice(name, source)}"
                 ) from None
         staging.replace(destination)
+
+
+def advice(name: str, source: Source | None = None) -> str:
+    place = local_copy(name) or f"FOLDER/{name} and set {LOCAL_FOLDER_VARIABLE}=FOLDER"
+    return (
+        f"To use a copy of your own, put {', '.join((source or SOURCES[name]).files)} in {place}."
+    )
 
 
 def verify(folder: Path, source: Source) -> None:

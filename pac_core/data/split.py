@@ -15,12 +15,14 @@ class Split:
     """Both parts share their codes, so each column's domain is that of the whole data set.
 
     `levels` gives each outcome's numeric value; for classes it is 0, 1, 2 and so on.
+    `groups` numbers the training rows that belong together, if the data have such a column.
     """
 
     train: Observations
     test: Observations
     levels: Floats
     columns: tuple[str, ...]
+    groups: Integers | None = None
 
     def frame(self, part: Observations) -> tuple[Integers, Floats]:
         """`train` or `test` as an estimator's X and y."""
@@ -36,6 +38,7 @@ class Split:
             shape=self.train.shape,
             levels=self.levels,
             columns=self.columns,
+            groups=np.arange(0) if self.groups is None else self.groups,
         )
 
     @classmethod
@@ -48,4 +51,5 @@ class Split:
                 )
                 for part in ("train", "test")
             )
-            return cls(train, test, levels, tuple(arrays["columns"].tolist()))
+            groups = arrays["groups"] if arrays["groups"].size else None
+            return cls(train, test, levels, tuple(arrays["columns"].tolist()), groups)

@@ -75,6 +75,7 @@ def truncated_svd(matrix: Floats, rank: int) -> tuple[Floats, None]:
 
 def nmf(matrix: Floats, rank: int) -> tuple[Floats, None]:
     factors: list[Any] = [None, None]
+    lowest = min(0.0, float(np.nanmin(matrix)))
 
     def project(filled: Floats) -> Floats:
         start = "nndsvda" if factors[0] is None else "custom"
@@ -85,18 +86,18 @@ def nmf(matrix: Floats, rank: int) -> tuple[Floats, None]:
             )[:2]
         return np.asarray(factors[0] @ factors[1])
 
-    return _by_imputation(matrix, project), None
+    return _by_imputation(matrix - lowest, project) + lowest, None
 
 
 def spectral(matrix: Floats, setting: tuple[int, bool]) -> tuple[Floats, Integers]:
-    n_clusters, affinity = setting[0], _affinity(matrix, setting[1])
+    n_clusters, affinity = min(setting[0], len(matrix) // 2), _affinity(matrix, setting[1])
     # A weak link between all nodes keeps isolated ones from taking the leading eigenvectors.
     model = SpectralClustering(n_clusters, affinity="precomputed", random_state=0)
     return _block_means(matrix, model.fit_predict(affinity + 0.25 * affinity.mean()))
 
 
 def louvain(matrix: Floats, setting: tuple[float, bool]) -> tuple[Floats, Integers]:
-    import networkx  # Part of the optional `peers` extra.
+    import networkx  # Slow to import, and most jobs never need it.
 
     labels = np.zeros(len(matrix), int)
     resolution, graph = setting[0], networkx.from_numpy_array(_affinity(matrix, setting[1]))
@@ -109,7 +110,7 @@ def louvain(matrix: Floats, setting: tuple[float, bool]) -> tuple[Floats, Intege
 
 def _affinity(matrix: Floats, impute: bool) -> Floats:
     """These methods know no missing weight: it becomes 0, or where most are, a low-rank guess."""
-    missing = np.isnan(matrix)
+    missing, matrix = np.isnan(matrix), matrix - min(0.0, float(np.nanmin(matrix)))
     if impute and missing.mean() > 0.5:
         return np.where(missing, low_rank(matrix, (16, 1.0))[0], matrix)
     return np.nan_to_num(matrix)

@@ -10,6 +10,9 @@ from typing import Any
 
 from pac_core.data.catalog import SOURCES, published_as
 from pac_core.data.fetch import file_hash
+from pac_core.workflow.named_data import with_paths
+
+PLACES = ("pathvars", "experiment_folders")
 
 
 def code_version(project: Path) -> dict[str, str | None]:
@@ -22,6 +25,7 @@ def code_version(project: Path) -> dict[str, str | None]:
     sources = sorted(
         [
             *Path(__file__).parents[1].rglob("*.py"),
+            *Path(__file__).parents[1].rglob("*.smk"),
             *project.glob("workflow/*/*.smk"),
             *project.glob("workflow/scripts/*.py"),
         ]
@@ -38,19 +42,19 @@ def package_versions() -> dict[str, str]:
 def recorded_config(config: Mapping[str, Any]) -> dict[str, Any]:
     """The config without the user's folders."""
     datasets = {
-        name: spec | {"path": Path(spec["path"]).name} for name, spec in config["datasets"].items()
+        name: with_paths(spec, lambda path: Path(path).name)
+        for name, spec in config["datasets"].items()
     }
-    settings = {key: value for key, value in config.items() if key != "pathvars"}
+    settings = {key: value for key, value in config.items() if key not in PLACES}
     return settings | {"datasets": datasets}
 
 
-def data_hashes(name: str, own_file: str | None) -> dict[str, str]:
+def data_hashes(name: str, own_files: list[str]) -> dict[str, str]:
     """The SHA-256 of each file of a data set, by file name. Generated data have none.
 
     A public set's are the catalog's, against which its files are checked.
     """
-    if own_file is None:
+    if not own_files:
         return SOURCES[published_as(name)].files if published_as(name) in SOURCES else {}
-    path = Path(own_file)
     # Snakemake reports a missing file, or asks again once another rule has made it.
-    return {path.name: file_hash(path)} if path.exists() else {}
+    return {path.name: file_hash(path) for path in map(Path, own_files) if path.exists()}

@@ -53,12 +53,12 @@ def test_the_content_of_a_large_file_decides_and_its_date_does_not(project):
     target = ["--", SPLIT.format("cases")]
     project.run(*target, **config)
     swap_two_rows(path)
-    assert project.plan(*target, **config) == {"split_dataset": 1}
+    assert project.plan(*target, **config) == {"read_dataset": 1, "split_dataset": 1}
     swap_two_rows(path)
     os.utime(path, FAR_AHEAD)
     assert project.plan(*target, **config) == {}
     shutil.rmtree(project.folder / ".snakemake")  # With the hash lost, only the date is left.
-    assert project.plan(*target, **config) == {"split_dataset": 1}
+    assert project.plan(*target, **config) == {"read_dataset": 1, "split_dataset": 1}
 
 
 @pytest.mark.system
@@ -88,7 +88,11 @@ def test_a_file_that_another_rule_makes_is_followed_in_the_same_run(project):
     project.run(*target, **config)
     assert project.plan(*target, **config) == {}
     write_cases(project.folder / "raw.csv", 500)
-    assert project.plan(*target, **config) == {"make_table": 1, "split_dataset": 1}
+    assert project.plan(*target, **config) == {
+        "make_table": 1,
+        "read_dataset": 1,
+        "split_dataset": 1,
+    }
 
 
 @pytest.mark.system

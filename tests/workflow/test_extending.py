@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -37,6 +38,35 @@ def trial(data, split):
     from helper import SIZE
     yield {"model": repr(CoClusterRegressor(SIZE))}
 """
+
+
+def follow_the_guide(folder):
+    guide = (Path(__file__).parents[2] / "docs/workflow.md").read_text()
+    files = re.findall(r"`experiments/(popular/\S+)` has.*?```\w+\n(.*?)```", guide, re.DOTALL)
+    assert len(files) == 3
+    (folder / "popular").mkdir(parents=True)
+    for name, text in files:
+        (folder / name).write_text(text)
+
+
+def test_the_guide_adds_an_experiment_on_own_clicks_outside_the_checkout(project, tmp_path_factory):
+    follow_the_guide((outside := tmp_path_factory.mktemp("outside")) / "experiments")
+    # One item is all the rage at first, and another in the last fifth of the time.
+    clicks = [(f"u{day % 7}", "old" if day < 80 else "new", day) for day in range(100)]
+    pd.DataFrame(clicks, columns=["who", "what", "day"]).to_csv(outside / "c.csv", index=False)
+    config = {
+        "splits": 1,
+        "datasets": {
+            "shop": {"path": "c.csv", "time": "day", "split": "time"},
+            "idle": {"path": "c"},
+        },
+        "popular": {"datasets": ["shop", "generated-ratings"], "lengths": [1, 400]},
+    }
+    output = project.run("--directory", str(outside), "--", "popular", **config)
+    table = pd.read_csv(outside / "results/small/tables/popular.csv")
+    assert table.hits.tolist() == pytest.approx([0, 0, 0.03, 1], abs=0.025)
+    assert (outside / "results/small/figures/popular_hits.png").exists()
+    assert output.splitlines()[-1] == "idle is left out: no experiment's setting names it."
 
 
 def test_own_files_need_only_a_config(project):
@@ -119,8 +149,10 @@ def test_the_demo_runs_every_experiment_and_its_report(project):
     demo = [sys.executable, "-m", "snakemake", "everything"]
     demo += ["--configfile", "config/demo.yaml"]
     project.environment.pop("PAC_CORE_DATA", None)
+    follow_the_guide(project.folder / "experiments")
     project.call(demo)
     project.call([*demo, "--report", "report.html"])
+    assert "among the most popular in training" in (project.folder / "report.html").read_text()
     assert not (project.folder / "resources").exists()
     made = {path.name for path in (project.folder / "results/demo").glob("*/*")}
     reference = {

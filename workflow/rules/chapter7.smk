@@ -19,7 +19,7 @@ rule check_claims:
         "../scripts/check_claims.py"
 
 
-EXPERIMENTS["chapter7"] = [
+OUTPUTS["chapter7"] = [
     *(
         [
             *rules.plot_sweep.output,
@@ -34,10 +34,5 @@ EXPERIMENTS["chapter7"] = [
         if config["tables"]
         else []
     ),
-    *rules.check_claims.output,
+    *(rules.check_claims.output if RATINGS or config["tables"] else []),
 ]
-
-
-rule chapter7:
-    input:
-        experiment_outputs(["chapter7"]),

@@ -1,13 +1,14 @@
+import atexit
 import glob
 import math
 import os
 import re
+import sys
 from pathlib import Path
 
 import yaml
 from snakemake.exceptions import WorkflowError
 from snakemake.io import IOFile
-from snakemake.utils import validate
 
 from pac_core.data.catalog import (
     MOVIELENS,
@@ -16,9 +17,16 @@ from pac_core.data.catalog import (
     local_copy,
     published_as,
 )
-from pac_core.data.fetch import DataError, verify
-from pac_core.workflow.digest import code_digest, function_digest
-from pac_core.workflow.named_data import RATINGS_SETTINGS, check_datasets, named_by
+from pac_core.data.fetch import DataError, advice, verify
+from pac_core.workflow.digest import code_digest
+from pac_core.workflow.experiment import (
+    BUILT_IN,
+    RULES,
+    call,
+    find_experiments,
+    reported,
+)
+from pac_core.workflow.named_data import NamedData, files_of, listed, with_paths
 from pac_core.workflow.provenance import (
     code_version,
     data_hashes,
@@ -26,7 +34,7 @@ from pac_core.workflow.provenance import (
     recorded_config,
 )
 from pac_core.workflow.ranges import cover, numbers_in
-from pac_core.workflow.settings import merged, parse_size
+from pac_core.workflow.settings import complete, parse_size
 
 # The defaults are found from this file, so that they survive `module` and `--directory`.
 PROJECT = (
@@ -34,17 +42,26 @@ PROJECT = (
     .resolve()
     .parents[1]
 )
-config.update(
-    merged(yaml.safe_load((PROJECT / "config/config.yaml").read_bytes()), config)
+DEFAULTS, SCHEMA = (
+    yaml.safe_load((PROJECT / path).read_bytes())
+    for path in ("config/config.yaml", "workflow/schemas/config.schema.yaml")
 )
-validate(config, "../schemas/config.schema.yaml")
 try:
-    check_datasets(config)
+    EXPERIMENTS = find_experiments(
+        listed((DEFAULTS | config)["experiment_folders"]),
+        config,
+        workflow.snakemake_tmp_dir,
+    )
+    SECTIONS = {name: found.settings for name, found in EXPERIMENTS.items()}
+    config.update(complete(config, DEFAULTS, SCHEMA, SECTIONS))
+    DATA = NamedData.of(config, SECTIONS)
+    DATA.check()
 except ValueError as error:
     raise WorkflowError(str(error)) from None
 
 RESULTS = f"<results>/{config['name']}"
 LOGS = f"<logs>/{config['name']}"
+OWN_DATA = f"{RESULTS}/data/{{dataset}}.data"
 SPLIT = f"{RESULTS}/splits/{{dataset}}/split{{split}}.npz"
 RECORD = f"{RESULTS}/provenance.json"
 EXPERIMENT_RECORD = f"{RESULTS}/provenance/{{experiment}}.json"
@@ -56,8 +73,14 @@ RATINGS = config["ratings"]
 SWEEP = config["sweep"]
 SPLITS = range(1, int(config["splits"]) + 1)
 
-# Each experiment's rule file adds its name and the files it delivers.
-EXPERIMENTS = {}
+# The files that each experiment delivers.
+OUTPUTS = {}
+
+# The run's last lines, by the data set that each is about.
+NOTES = {
+    name: f"{name} is left out: no experiment's setting names it."
+    for name in DATA.unused()
+}
 
 # A rule's paths are resolved when it is defined; a search of the disk has to do that itself.
 resolve = workflow.pathvars.apply
@@ -74,41 +97,51 @@ def digest(script):
     return code_digest(PROJECT / "workflow/scripts" / script)
 
 
-def call(function, **arguments):
-    """The parameter of `run_trial` and `summarise` that names a function, and its settings.
-
-    Snakemake ignores changes in a parameter computed from `input`, so paths go in `files`.
-    """
-    return {
-        "function": function,
-        "arguments": arguments,
-        "code": function_digest(function),
-    }
-
-
-def reported(path, endings, caption, category):
-    """One output for each ending. The report shows the first."""
-    first, *rest = [f"{RESULTS}/{path}.{ending}" for ending in endings]
-    labels = {"file": Path(first).name}
-    shown = report(first, f"../report/{caption}.rst", category, labels=labels)
-    return [shown, *rest]
-
-
 def table(name, caption, category, endings=("csv",)):
-    return reported(f"tables/{name}", endings, caption, category)
+    return reported(
+        f"{RESULTS}/tables/{name}", endings, f"../report/{caption}.rst", category
+    )
 
 
 def figure(name, caption, category):
-    return reported(f"figures/{name}", ["png", "pdf"], caption, category)
+    return reported(
+        f"{RESULTS}/figures/{name}",
+        ["png", "pdf"],
+        f"../report/{caption}.rst",
+        category,
+    )
+
+
+def results_of(experiment):
+    """The outputs of an experiment's summary, once its rule file is included."""
+    if experiment.folder.parent == BUILT_IN:
+        # Snakemake put it there, where our module names would hide the user's.
+        sys.path.remove(str(experiment.folder))
+    return getattr(rules, f"summarise_{experiment.name}").output
 
 
 def experiment_outputs(names):
-    if unknown := set(names) - set(EXPERIMENTS):
+    if unknown := set(names) - set(OUTPUTS):
         raise WorkflowError(
-            f"Unknown experiments {sorted(unknown)}; there are {list(EXPERIMENTS)}."
+            f"Unknown experiments {sorted(unknown)}; there are {list(OUTPUTS)}."
         )
     records = [RECORD, *expand(EXPERIMENT_RECORD, experiment=names)]
-    return [path for name in names for path in EXPERIMENTS[name]] + records
+    return [path for name in names for path in OUTPUTS[name]] + records
+
+
+def each_split(steps, datasets, fewer_splits={}, **wildcards):
+    """The input of a summary: the rows of these rules, for each data set and split."""
+    return lambda _: [
+        path
+        for dataset in obtainable(datasets)
+        for step in steps
+        for path in expand(
+            step.output,
+            dataset=dataset,
+            split=SPLITS[: fewer_splits.get(dataset)],
+            **wildcards,
+        )
+    ]
 
 
 def final_outputs(names, endings):
@@ -122,25 +155,33 @@ def final_outputs(names, endings):
     ]
 
 
-def own_file(name):
-    own = config["datasets"].get(name)
-    return own and resolve(own["path"])
+def own_spec(name):
+    return with_paths(config["datasets"][name], resolve)
+
+
+def own_files(name):
+    return files_of(own_spec(name)) if name in config["datasets"] else []
 
 
 def own_input(name, output):
-    """A user's file as an input. Its hash decides what reruns, so its date is ignored.
+    """A user's files as inputs. Their hashes decide what reruns, so their dates are ignored.
 
     The date still counts if a rule makes the file, or the hash behind `output` is lost.
     """
-    path = own_file(name)
-    is_made_here = any(rule.is_producer(path) for rule in workflow.rules)
     is_tracked = workflow.persistence.metadata(IOFile(resolve(output)))
-    return ancient(path) if is_tracked and not is_made_here else path
+    return [
+        (
+            ancient(path)
+            if is_tracked and not any(rule.is_producer(path) for rule in workflow.rules)
+            else path
+        )
+        for path in own_files(name)
+    ]
 
 
 def dataset_source(wildcards):
-    if own_file(wildcards.dataset):
-        return own_input(wildcards.dataset, SPLIT.format_map(wildcards))
+    if wildcards.dataset in config["datasets"]:
+        return rules.read_dataset.output.data
     name = published_as(wildcards.dataset)
     if name not in SOURCES:
         return []
@@ -156,16 +197,16 @@ def dataset_source(wildcards):
 def dataset_hashes(wildcards):
     """A parameter that reruns a rule when the content of its data set changes."""
     name = wildcards.get("dataset")
-    return data_hashes(name, own_file(name))
+    return data_hashes(name, own_files(name))
 
 
 def own_inputs(wildcards):
     """A function, since the report would show the folders in a plain list of inputs."""
-    return [own_input(name, RECORD) for name in named_by(config) if own_file(name)]
+    return [path for name in DATA.names() for path in own_input(name, RECORD)]
 
 
 def run_record(wildcards):
-    hashes = {name: data_hashes(name, own_file(name)) for name in named_by(config)}
+    hashes = {name: data_hashes(name, own_files(name)) for name in DATA.names()}
     return {
         "config": recorded_config(config),
         "code": code_version(PROJECT),
@@ -178,16 +219,25 @@ def reference_tables(wildcards):
     return sorted(map(str, PROJECT.glob("results/reference/tables/*.csv")))
 
 
-def is_obtainable(name):
-    """Whether a data set has a publisher, a local copy or one that was fetched before."""
-    folders = filter(
-        None, [local_copy(name), Path(resolve(f"<resources>/data/{name}"))]
-    )
-    return name not in SOURCES or SOURCES[name].urls or any(map(Path.is_dir, folders))
+def obtainable(names):
+    """Those with a publisher, a local copy or one that was fetched before. The rest are noted."""
+    for name in listed(names):
+        folders = [local_copy(name), Path(resolve(f"<resources>/data/{name}"))]
+        is_here = any(folder and folder.is_dir() for folder in folders)
+        if name not in SOURCES or SOURCES[name].urls or is_here:
+            yield name
+        else:
+            NOTES[name] = (
+                f"{name} is left out: it has no public address. {advice(name)}"
+            )
 
 
-def is_ratings(wildcards):
-    return wildcards.dataset in named_by(config, *RATINGS_SETTINGS)
+@atexit.register
+def print_notes():
+    """Unlike `onerror`, this comes last, and also where the workflow is a module."""
+    if workflow.is_main_process:
+        for note in NOTES.values():
+            print(note, file=sys.stderr)
 
 
 def sweep_figure(size):

@@ -10,6 +10,26 @@ rule fetch_dataset:
         "../scripts/fetch_dataset.py"
 
 
+rule read_dataset:
+    input:
+        lambda wildcards: own_input(wildcards.dataset, OWN_DATA.format_map(wildcards)),
+    output:
+        data=OWN_DATA,
+    log:
+        f"{LOGS}/read/{{dataset}}.log",
+    # First, so that a file which cannot be used is named before any fit.
+    priority: 10**9
+    conda:
+        ENVIRONMENT
+    params:
+        spec=lambda wildcards: own_spec(wildcards.dataset),
+        kind=lambda wildcards: DATA.kind(wildcards.dataset),
+        data=dataset_hashes,
+        code=digest("read_dataset.py"),
+    script:
+        "../scripts/read_dataset.py"
+
+
 rule split_dataset:
     input:
         source=dataset_source,
@@ -20,8 +40,6 @@ rule split_dataset:
     conda:
         ENVIRONMENT
     params:
-        own=lambda wildcards: config["datasets"].get(wildcards.dataset),
-        is_ratings=is_ratings,
         data=dataset_hashes,
         code=digest("split_dataset.py"),
     script:
@@ -47,7 +65,7 @@ rule record_run:
 # This waits for the results, so it stays true of them when a later run fails or leaves them out.
 use rule record_run as record_experiment with:
     input:
-        lambda wildcards: EXPERIMENTS[wildcards.experiment],
+        lambda wildcards: OUTPUTS[wildcards.experiment],
     output:
         EXPERIMENT_RECORD,
     log:

@@ -17,7 +17,7 @@ rule compare:
 
 rule update_reference:
     input:
-        files=final_outputs(EXPERIMENTS, [".csv", ".md", ".tex", ".png"]),
+        files=final_outputs(OUTPUTS, [".csv", ".md", ".tex", ".png"]),
     log:
         f"{LOGS}/update_reference.log",
     localrule: True

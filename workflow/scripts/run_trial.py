@@ -2,7 +2,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from pac_core.data.datasets import load
+from pac_core.data.datasets import whole
 from pac_core.data.split import Split
 from pac_core.io import archive
 from pac_core.workflow.jobs import log_to
@@ -16,8 +16,8 @@ dataset, split = wildcards.pop("dataset", None), int(wildcards.pop("split"))
 if path := snakemake.input.get("split"):
     data = Split.load(path)
 else:
-    folder = snakemake.input.get("source")
-    data = dataset and load(dataset, Path(folder) if folder else None)
+    source = snakemake.input.get("source")
+    data = dataset and whole(dataset, Path(source) if source else None, split)
 settings = wildcards | call["arguments"] | snakemake.params.files
 rows = resolve_name(call["function"])(data, split, **settings)
 archive.write(

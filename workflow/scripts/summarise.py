@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
@@ -22,5 +23,7 @@ for path in snakemake.input:
         rows += archive.read(path, EVIDENCE_RECORDS)
 results = resolve_name(call["function"])(pd.DataFrame(rows), **call["arguments"])
 for path in snakemake.output:
-    result = results[Path(path).stem]
+    if (name := Path(path).stem) not in results:
+        sys.exit(f"{call['function']} returned {list(results)}, and no {name!r}.")
+    result = results[name]
     (write_table if isinstance(result, pd.DataFrame) else save)(result, path)

@@ -9,12 +9,12 @@ import numpy as np
 from sklearn.cluster import SpectralCoclustering
 from sklearn.decomposition import NMF
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import normalized_mutual_info_score
 
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.events import Events
 from pac_core.data.public import Labelled
-from pac_core.experiments.density.trial import TEST_FRACTION, events_of
+from pac_core.experiments.density.trial import events_of, train_and_test
+from pac_core.experiments.known_groups import agreement, n_groups
 from pac_core.experiments.timing import timed
 from pac_core.models.density import smoothing
 from pac_core.models.density.sequential import Partition
@@ -32,14 +32,14 @@ Fitted = tuple[Probabilities, Integers]
 def trial(
     data: Labelled, split: int, peers: list[str], sizes: list[int]
 ) -> Iterator[dict[str, Any]]:
-    events, test = events_of(data.matrix).split(TEST_FRACTION, split)
+    events, test = train_and_test(data, split)
     fitting, checking = events.split(0.1, split + 1)
     affordable = [
         size for size in sizes if size * len(events.counts) < MOST_WORK and size < min(events.shape)
     ]
     for peer in peers:
         options = []
-        for size in [1] if peer == "independence" else affordable:
+        for size in [1] if peer == "independence" else affordable or [2]:
             density = PEERS[peer](fitting, size, split)[0]
             options += [(_loss(density, share, fitting, checking), size, share) for share in SHARES]
         _, size, share = min(options)
@@ -54,11 +54,12 @@ def trial(
 
 
 def clustering(data: Labelled, split: int, peers: list[str]) -> Iterator[dict[str, Any]]:
-    assert data.classes is not None
-    events, size = events_of(data.matrix), len(set(data.classes))
+    if data.classes is None:
+        return
+    events, size = events_of(data.matrix), n_groups(data.classes)
     for peer in (peer for peer in peers if peer != "independence"):
         (_, labels), seconds = timed(partial(PEERS[peer], events, size, split))
-        nmi = normalized_mutual_info_score(data.classes, labels)
+        nmi = agreement(data.classes, labels)
         yield {"kind": "clusters", "method": peer, "nmi": nmi, "seconds": seconds}
 
 

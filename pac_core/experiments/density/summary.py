@@ -21,7 +21,9 @@ def summary(rows: pd.DataFrame, delta: float) -> dict[str, Any]:
     densities = by_dataset(
         rows[rows.kind == "density"], ["method"], ["log_loss", "bound", "seconds"]
     )
-    clusterings = rows[rows.kind == "clusters"]
+    clusterings = rows[rows.kind == "clusters"].reindex(
+        columns=["dataset", "method", "nmi", "seconds"]
+    )
     clusters = by_dataset(clusterings, ["method"], ["nmi", "seconds"])
     clusters["lowest_nmi"] = (
         clusterings.groupby(["dataset", "method"], sort=False).nmi.min().to_numpy()

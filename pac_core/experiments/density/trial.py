@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.special import rel_entr
-from sklearn.metrics import normalized_mutual_info_score
 
 from pac_core.core.events import Events
+from pac_core.data.own import Divided
 from pac_core.data.public import Labelled
+from pac_core.data.rows import TEST_FRACTION
+from pac_core.experiments.known_groups import agreement, n_groups
 from pac_core.experiments.timing import timed
 from pac_core.models.density import smoothing
 from pac_core.models.density.estimator import CoClusterDensity
 from pac_core.models.density.sequential import Partition
-
-TEST_FRACTION = 0.2
 
 # A small mixture, with nothing left to choose but its smoothing.
 QUICK: dict[str, Any] = {"n_clusters": 128, "beta": np.inf, "n_init": 4}
@@ -32,10 +32,16 @@ def events_of(matrix: Any) -> Events:
     ).compacted()
 
 
+def train_and_test(data: Labelled | Divided, split: int) -> tuple[Events, Events]:
+    if isinstance(data, Divided):
+        return events_of(data.train), events_of(data.test)
+    return events_of(data.matrix).split(TEST_FRACTION, split)
+
+
 def trial(
     data: Labelled, split: int, sizes: list[int], betas: list[float]
 ) -> Iterator[dict[str, Any]]:
-    events, held_out = events_of(data.matrix).split(TEST_FRACTION, split)
+    events, held_out = train_and_test(data, split)
     train, test = events.matrix(), held_out.matrix()
     CoClusterDensity(2, n_init=1).fit(np.eye(3))  # Loads the compiled code before any clock starts.
     for beta in [*betas, np.inf]:
@@ -73,12 +79,13 @@ def trial(
 
 def clustering(data: Labelled, split: int) -> Iterator[dict[str, Any]]:
     """All the counts, with as many document clusters as there are classes."""
-    assert data.classes is not None
+    if data.classes is None:
+        return
     CoClusterDensity(2, n_init=1).fit(np.eye(3))  # Loads the compiled code before the clock starts.
-    k = len(set(data.classes))
+    k = n_groups(data.classes)
     model = CoClusterDensity((k, WORD_CLUSTERS_PER_CLASS * k), beta=np.inf, random_state=split)
     model, seconds = timed(partial(model.fit, data.matrix))
-    nmi = normalized_mutual_info_score(data.classes, model.row_labels_)
+    nmi = agreement(data.classes, model.row_labels_)
     yield {"kind": "clusters", "method": "pac-core", "nmi": nmi, "seconds": seconds}
     if data.words is None or split > 1:
         return

@@ -9,21 +9,25 @@ from pac_core.plots.comparison import lines, methods
 
 
 def summary(rows: pd.DataFrame) -> dict[str, Any]:
-    hidden = by_dataset(rows[rows.kind == "hidden"], ["method"], ["rmse", "seconds"])
-    viewers = rows[rows.kind == "viewers"].astype({"known_ratings": int})
-    # The two fits of a split share their viewers, so the gain's spread is the one to judge by.
-    viewers["gain"] = (
-        viewers.groupby(["split", "known_ratings"]).mae.transform("first") - viewers.mae
-    )
-    shared = by_dataset(viewers, ["known_ratings", "method"], ["mae", "gain"])
-    measures = {"mae": "Mean absolute error", "gain": "Gain over ratings alone"}
+    parts = {"hidden": _hidden, "viewers": _viewers}
     return {
-        "factorisation": hidden,
-        "shared_clusterings": shared,
-        "factorisation_methods": methods(
-            hidden, {"rmse": "RMSE on hidden entries", "seconds": "Fit time (s)"}
-        ),
-        "new_viewers": lines(
-            shared, ("known_ratings", "A new viewer's training ratings"), measures, "method"
-        ),
+        name: result
+        for kind, part in rows.groupby("kind")
+        for name, result in parts[str(kind)](part).items()
     }
+
+
+def _hidden(rows: pd.DataFrame) -> dict[str, Any]:
+    table = by_dataset(rows, ["method"], ["rmse", "seconds"])
+    measures = {"rmse": "RMSE on hidden entries", "seconds": "Fit time (s)"}
+    return {"factorisation": table, "factorisation_methods": methods(table, measures)}
+
+
+def _viewers(rows: pd.DataFrame) -> dict[str, Any]:
+    rows = rows.astype({"known_ratings": int})
+    # The two fits of a split share their viewers, so the gain's spread is the one to judge by.
+    rows["gain"] = rows.groupby(["split", "known_ratings"]).mae.transform("first") - rows.mae
+    table = by_dataset(rows, ["known_ratings", "method"], ["mae", "gain"])
+    measures = {"mae": "Mean absolute error", "gain": "Gain over ratings alone"}
+    x = "known_ratings", "A new viewer's training ratings"
+    return {"shared_clusterings": table, "new_viewers": lines(table, x, measures, "method")}

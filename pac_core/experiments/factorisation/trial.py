@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from pac_core.data import generated, public
+from pac_core.data.own import Divided
+from pac_core.data.public import Labelled
+from pac_core.data.rows import Rows
 from pac_core.experiments import completion
 from pac_core.experiments.completion import hide, squared_error, tuned
 from pac_core.experiments.timing import timed
@@ -21,9 +21,13 @@ FEWEST_RATINGS = 30
 KNOWN_RATINGS = (0, 2, 5, 20)
 
 
-def hidden_entries(data: public.Labelled, split: int) -> Iterator[dict[str, Any]]:
-    train, test = hide(data.matrix, 0.2, split, symmetric=False)
-    CoClusterRegressor().fit_matrix(train[:20])  # Loads the compiled code before the clock starts.
+def hidden_entries(data: Labelled | Divided, split: int) -> Iterator[dict[str, Any]]:
+    if isinstance(data, Divided):
+        train, test = data.train, data.test
+    else:
+        train, test = hide(data.matrix, 0.2, split, symmetric=False)
+    ranks = [rank for rank in RANKS if rank <= min(train.shape)]
+    CoClusterRegressor().fit_matrix(np.eye(9))  # Loads the compiled code before the clock starts.
     model, seconds = timed(
         partial(CoClusterRegressor(loss="quadratic", random_state=split).fit, train)
     )
@@ -31,7 +35,7 @@ def hidden_entries(data: public.Labelled, split: int) -> Iterator[dict[str, Any]
     full = (left.T @ middle @ right).reindex(index=range(len(train)), columns=range(train.shape[1]))
     results = {"pac-core": (full.fillna(np.nanmean(train)).to_numpy(), seconds)}
     for name, complete in [("truncated SVD", completion.truncated_svd), ("NMF", completion.nmf)]:
-        results[name] = tuned(complete, RANKS, train, split, symmetric=False)[::2]
+        results[name] = tuned(complete, ranks, train, split, symmetric=False)[::2]
     for method, (estimate, seconds) in results.items():
         yield {
             "kind": "hidden",
@@ -41,20 +45,24 @@ def hidden_entries(data: public.Labelled, split: int) -> Iterator[dict[str, Any]
         }
 
 
-def new_viewers(data: pd.DataFrame, split: int, folder: str | None) -> Iterator[dict[str, Any]]:
-    attributes = (
-        public.movielens_attributes(Path(folder)) if folder else generated.rating_attributes()
-    )
+def new_viewers(data: Rows, split: int) -> Iterator[dict[str, Any]]:
     rng = np.random.default_rng(split)
-    ratings = data.sample(frac=1, random_state=rng)
+    ratings = data.table.sample(frac=1, random_state=rng)
     counts = ratings.user.value_counts().sort_index()
     eligible = counts.index[counts >= FEWEST_RATINGS]
+    if len(eligible) < 5:
+        raise ValueError(
+            f"New viewers are drawn from 5 or more users with {FEWEST_RATINGS} ratings."
+        )
     is_new = ratings.user.isin(rng.choice(eligible, len(eligible) // 5, replace=False))
     place = ratings.groupby("user").cumcount()
     test = ratings[is_new & (place >= max(KNOWN_RATINGS))]
     for known in KNOWN_RATINGS:
         train = ratings[~is_new | (place < known)]
-        for method, given in [("Ratings alone", None), ("With attributes and genres", attributes)]:
+        for method, given in [
+            ("Ratings alone", None),
+            ("With attributes and genres", data.attributes),
+        ]:
             model = CoClusterRegressor(random_state=split).fit(
                 train[["user", "item"]], train.rating, given
             )

@@ -1,0 +1,15 @@
+import sys
+from typing import TYPE_CHECKING
+
+from pac_core.experiments.own_data import read_own
+from pac_core.workflow.jobs import log_to
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+log_to(snakemake.log[0])
+try:
+    data = read_own(snakemake.params.spec, snakemake.params.kind)
+except (ValueError, OSError) as error:
+    sys.exit(str(error))
+data.save(snakemake.output.data)
