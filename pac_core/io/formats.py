@@ -99,12 +99,18 @@ def _matrix_market(path: Path, content: bytes) -> Typed:
     return cells.assign(value=entries.data), implied
 
 
-def _gml(path: Path, content: bytes) -> Typed:
+def gml_graph(content: bytes) -> Any:
     import networkx
 
     # Published graphs often repeat an edge without declaring that they may.
     text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", decoded(content), count=1)
-    graph = networkx.parse_gml(text, label="id")
+    return networkx.parse_gml(text, label="id")
+
+
+def _gml(path: Path, content: bytes) -> Typed:
+    import networkx
+
+    graph = gml_graph(content)
     labels = {node: about.get("label", node) for node, about in graph.nodes(data=True)}
     names = as_text(pd.Series(labels, dtype=object))
     names = names if names.is_unique else names.index.to_series().astype(str)

@@ -12,7 +12,8 @@ import pandas as pd
 import pytest
 
 import pac_core
-from pac_core.experiments.own_data import own_split
+from pac_core.data.datasets import split_rows
+from pac_core.experiments.own_data import read_own
 
 DENSITY = "--matrix --model density"
 
@@ -65,7 +66,8 @@ def test_ratings(run, arguments):
 )
 @pytest.mark.filterwarnings("ignore:.*a field short")
 def test_the_workflow_reads_them_too(tmp_path, name, target):
-    split = own_split({"path": tmp_path / name, "target": target}, 1, is_ratings=True)
+    rows = read_own({"path": tmp_path / name, "target": target}, "ratings").rows
+    split = split_rows(rows, 1, numeric=True)
     assert (len(split.train) + len(split.test), split.train.shape) == (594, (40, 30))
 
 
