@@ -93,7 +93,7 @@ def spectral(matrix: Floats, setting: tuple[int, bool]) -> tuple[Floats, Integer
     n_clusters, affinity = min(setting[0], len(matrix) // 2), _affinity(matrix, setting[1])
     # A weak link between all nodes keeps isolated ones from taking the leading eigenvectors.
     model = SpectralClustering(n_clusters, affinity="precomputed", random_state=0)
-    return _block_means(matrix, model.fit_predict(affinity + 0.25 * affinity.mean()))
+    return block_means(matrix, model.fit_predict(affinity + 0.25 * affinity.mean()))
 
 
 def louvain(matrix: Floats, setting: tuple[float, bool]) -> tuple[Floats, Integers]:
@@ -105,7 +105,7 @@ def louvain(matrix: Floats, setting: tuple[float, bool]) -> tuple[Floats, Intege
         networkx.community.louvain_communities(graph, resolution=resolution, seed=0)
     ):
         labels[list(members)] = label
-    return _block_means(matrix, labels)
+    return block_means(matrix, labels)
 
 
 def _affinity(matrix: Floats, impute: bool) -> Floats:
@@ -116,7 +116,7 @@ def _affinity(matrix: Floats, impute: bool) -> Floats:
     return np.nan_to_num(matrix)
 
 
-def _block_means(matrix: Floats, labels: Integers) -> tuple[Floats, Integers]:
+def block_means(matrix: Floats, labels: Integers) -> tuple[Floats, Integers]:
     members = np.eye(labels.max() + 1)[labels]
     sums, counts = (
         members.T @ part @ members for part in (np.nan_to_num(matrix), ~np.isnan(matrix))

@@ -18,5 +18,6 @@ def by_dataset(rows: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.D
     titled = rows.assign(dataset=rows.dataset.map(title_of)).reindex(
         columns=["dataset", *keys, *measures]
     )
+    titled = titled.sort_values("dataset", key=lambda names: names.factorize()[0], kind="stable")
     table = over_splits(titled, ["dataset", *keys], measures)
     return table.assign(**{f"{m}_sd": table[f"{m}_sd"].where(table[m].notna()) for m in measures})

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,8 +12,16 @@ from threadpoolctl import threadpool_limits
 Result = TypeVar("Result")
 
 
-def timed(action: Callable[[], Result]) -> tuple[Result, float]:
-    """The result, and the processor seconds that it took on one thread."""
+def timed(
+    action: Callable[[], Result], warm_up: Callable[[], object] | None = None
+) -> tuple[Result, float]:
+    """The result, and the processor seconds that it took on one thread.
+
+    `warm_up` imports and compiles untimed. It may fail, as on too few rows for its settings.
+    """
+    if warm_up:
+        with suppress(Exception):
+            warm_up()
     with threadpool_limits(1):
         start = time.process_time()
         result = action()

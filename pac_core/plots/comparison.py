@@ -61,7 +61,7 @@ def methods(table: pd.DataFrame, measures: Mapping[str, str]) -> Figure:
                 axes.errorbar(
                     row[measure], place, xerr=row[f"{measure}_sd"], fmt="o", color=colour, lw=0.8
                 )
-        axes.set_yticks(range(len(rows)), rows.method)
+        axes.set_yticks(range(len(rows)), list(map(plain, rows.method)))
         axes.set(
             ylim=(len(rows) - 0.5, -0.5),
             xlabel=measures[measure],

@@ -48,6 +48,17 @@ def function_digest(function: str) -> str:
     return _digest(root, function.replace(":", "."), ())
 
 
+def estimator_digest(estimator: str, must_exist: bool) -> str | None:
+    """Likewise for "module.Class" or "module:Class", unless an installed package has it."""
+    module, _, name = estimator.replace(":", ".").rpartition(".")
+    top = module.partition(".")[0]
+    if _tracked(top):
+        return function_digest(f"{module}:{name}")
+    if must_exist and not _importable(top):
+        raise ValueError(f"There is no module {top!r} to import.")
+    return None
+
+
 def code_digest(script: str | Path) -> str:
     """Likewise for a script, which can also import the modules beside it."""
     return _digest(Module("__main__", Path(script)), "__main__", (Path(script).parent,))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from scipy.sparse import coo_array
 
 from pac_core.data import generated
 
@@ -37,6 +38,18 @@ from pac_core import CoClusterRegressor
 def trial(data, split):
     from helper import SIZE
     yield {"model": repr(CoClusterRegressor(SIZE))}
+"""
+
+OWN_METHOD = """
+class Fixed:
+    def __init__(self, value):
+        self.value = value
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return [self.value] * len(X)
 """
 
 
@@ -160,3 +173,66 @@ def test_the_demo_runs_every_experiment_and_its_report(project):
     }
     assert {name for name in reference - made if not name.startswith("tree_of_")} == set()
     assert "Nothing to be done" in project.call(demo)
+
+
+@pytest.mark.system
+def test_own_data_and_methods_run_in_every_comparison(project):
+    def save(name, table):
+        table.to_csv(project.folder / f"{name}.csv", index=False)
+        return {"path": f"{name}.csv"}
+
+    def listed(matrix):
+        entries = coo_array(matrix)
+        table = pd.DataFrame({"a": entries.row, "b": entries.col, "n": entries.data})
+        return table.sample(frac=1, random_state=0).assign(day=range(len(table)))
+
+    users = generated.rating_attributes(40, 30)["user"].reset_index()
+    blocks = save("blocks", pd.DataFrame({"node": range(80), "block": [0, 1] * 40}))
+    by_time = {"time": "day", "split": "time"}
+    datasets = {
+        "films": save("films", generated.ratings(40, 30, 2500))
+        | {"target": "rating", "groups": "user", "attributes": {"user": save("u", users)["path"]}},
+        "cases": save("cases", generated.categories(300).assign(site=[*range(30)] * 10))
+        | {"target": "label", "groups": "site"},
+        "words": save("words", listed(generated.words(40, 40, 3000).matrix))
+        | {"target": "n", **by_time},
+        "links": save("links", listed(generated.network(80, 2).matrix).query("a < b"))
+        | {"columns": ["a", "b"], "known_groups": blocks, **by_time},
+        "cube": save("cube", generated.tensor((8, 6, 4), (2, 2, 2), 900))
+        | {"target": "value", "known_groups": blocks},
+        "genes": save(
+            "genes", pd.DataFrame(generated.expression(40, 6).matrix - 250).add_prefix("c")
+        )
+        | {"row_names": False},
+    }
+    (project.folder / "mine.py").write_text(OWN_METHOD)
+
+    def mine(estimator, **grid):
+        return {"methods": {"mine": {"estimator": estimator, "title": "My $x$", "grid": grid}}}
+
+    config = {
+        "demo": True,
+        "splits": 1,
+        "datasets": datasets,
+        "experiments": ["accuracy", "trees", "density", "graphs", "tensors", "factorisation"],
+        "accuracy": {"datasets": ["films"], "ours": ["constant"]}
+        | mine("mine.Fixed", value=[1, 3]),
+        "trees": {"datasets": ["cases"]} | mine("sklearn.svm.SVC"),
+        "density": {"datasets": ["words"], "sizes": [3]} | mine("sklearn.cluster.KMeans"),
+        "graphs": {"datasets": ["links"]} | mine("sklearn.cluster.KMeans", n_clusters=[2]),
+        "tensors": {"datasets": ["cube"], "observations": [250]},
+        "factorisation": {"matrix": "genes", "ratings": "films"},
+    }
+    project.run(**config)
+
+    def table(name):
+        return pd.read_csv(project.folder / f"results/small/tables/{name}.csv")
+
+    assert table("accuracy").set_index("method").settings["My $x$"] == "value=3"
+    for name in "trees", "density", "graphs":
+        assert table(name).set_index("method").bound["My $x$"] > 0
+    assert table("graphs").nmi.max() > 0.9
+    assert table("tensors").query("dataset == 'cube'").observations.tolist() == [250, 720]
+    assert table("factorisation").rmse.max() < 100
+    (project.folder / "mine.py").write_text(OWN_METHOD + "\nEDITED = True\n")
+    assert project.plan(**config) == {"score_own_predictor": 1, "summarise_accuracy": 1}

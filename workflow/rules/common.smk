@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 from snakemake.exceptions import WorkflowError
 from snakemake.io import IOFile
+from snakemake.settings.types import DeploymentMethod
 
 from pac_core.data.catalog import (
     MOVIELENS,
@@ -18,7 +19,7 @@ from pac_core.data.catalog import (
     published_as,
 )
 from pac_core.data.fetch import DataError, advice, verify
-from pac_core.workflow.digest import code_digest
+from pac_core.workflow.digest import code_digest, estimator_digest
 from pac_core.workflow.experiment import (
     BUILT_IN,
     RULES,
@@ -69,6 +70,10 @@ ENVIRONMENT = str(PROJECT / "workflow/envs/pac-core.yaml")
 # For that environment's post-deploy script.
 os.environ.update(PAC_CORE_CHECKOUT=str(PROJECT))
 
+USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+# For the user's own estimators. Snakemake passes this on to its jobs.
+sys.path.append(os.getcwd())
+
 RATINGS = config["ratings"]
 SWEEP = config["sweep"]
 SPLITS = range(1, int(config["splits"]) + 1)
@@ -88,6 +93,7 @@ resolve = workflow.pathvars.apply
 
 wildcard_constraints:
     dataset=r"[A-Za-z0-9_-]+",
+    method=r"[A-Za-z0-9_-]+",
     split=r"\d+",
     size=r"\d+x\d+",
 
@@ -153,6 +159,20 @@ def final_outputs(names, endings):
         and Path(path).suffix in endings
         and Path(path).name != "fits.csv"
     ]
+
+
+def own_method(experiment):
+    """The parameter `call` of a trial of the user's estimator that the wildcard `method` names."""
+
+    def parameter(wildcards):
+        spec = {"title": wildcards.method} | experiment["methods"][wildcards.method]
+        try:
+            code = estimator_digest(spec["estimator"], must_exist=not USES_CONDA)
+        except ValueError as error:
+            raise WorkflowError(f"{experiment.name}.methods: {error}") from None
+        return experiment.call("methods:trial", spec=spec) | {"estimator": code}
+
+    return parameter
 
 
 def own_spec(name):

@@ -20,6 +20,19 @@ $defs:
   names: {$ref: "#/$defs/list", items: {$ref: "#/$defs/name"}}
   name_or_null: {anyOf: [{$ref: "#/$defs/name"}, {type: "null"}]}
   column: {type: [string, integer]}
+  methods:
+    type: object
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [estimator]
+      properties:
+        estimator: {type: string, pattern: '^\w+(\.\w+)*[.:]\w+$'}
+        title: {type: string}
+        settings: {type: object}
+        grid: {type: object, additionalProperties: {type: array, minItems: 1}}
+        encoding: {enum: [codes, one-hot]}
 properties:
   name:
     $ref: "#/$defs/name"

@@ -11,5 +11,6 @@ log_to(snakemake.log[0])
 try:
     data = read_own(snakemake.params.spec, snakemake.params.kind)
 except (ValueError, OSError) as error:
-    sys.exit(str(error))
+    hint = "\nIn a config, write an option such as --no-row-names as `row_names: false`."
+    sys.exit(f"{error}{hint * (' --' in str(error))}")
 data.save(snakemake.output.data)

@@ -29,6 +29,10 @@ settings:
     type: object
     additionalProperties: {$ref: "#/$defs/list", items: {enum: *peers}}
     default: {ml-latest-small: [svd], ml-1m-pmf: [svd]}
+  methods:
+    description: Your own regressors or classifiers, by name.
+    $ref: "#/$defs/methods"
+    default: {}
 
 captions:
   accuracy: >-

@@ -33,7 +33,13 @@ def error_against_time(table: pd.DataFrame) -> Figure:
                     title += f"\n(a constant scores {error:.3f})"
                 else:
                     axes.errorbar(
-                        row["seconds"], error, spread, ms=5, lw=0.8, label=name, **looks[name]
+                        row["seconds"],
+                        error,
+                        spread,
+                        ms=5,
+                        lw=0.8,
+                        label=plain(name),
+                        **looks[name],
                     )
             axes.set(xscale="log", xlabel="Seconds to fit, one core", ylabel=label, title=title)
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))

@@ -37,6 +37,17 @@ use rule run_trial as score_predictor with:
         files=lambda wildcards, input: {"tuned": input.tuned or None},
 
 
+use rule run_trial as score_own_predictor with:
+    input:
+        split=rules.split_dataset.output.split,
+    output:
+        ACCURACY.rows("{dataset}/own/{method}_{split}"),
+    log:
+        ACCURACY.log("{dataset}/own/{method}_{split}"),
+    params:
+        call=own_method(ACCURACY),
+
+
 use rule summarise as summarise_accuracy with:
     input:
         lambda wildcards: [
@@ -50,6 +61,12 @@ use rule summarise as summarise_accuracy with:
             or method in ACCURACY["fewer_peers"].get(dataset, [method])
             for split in SPLITS[: ACCURACY["fewer_splits"].get(dataset)]
         ],
+        each_split(
+            [rules.score_own_predictor],
+            ACCURACY["datasets"],
+            ACCURACY["fewer_splits"],
+            method=ACCURACY["methods"],
+        ),
     output:
         *ACCURACY.table("accuracy"),
         *ACCURACY.figure("error_against_time"),

@@ -12,6 +12,8 @@ MEASURES = ["mae", "rmse", "certificate", "seconds", "memory_mb"]
 
 def summary(rows: pd.DataFrame, delta: float) -> dict[str, Any]:
     rows = rows.assign(certificate=bounds(rows.evidence, delta))
+    chosen = rows.groupby(["dataset", "method"]).settings
+    rows["settings"] = chosen.transform(lambda each: "; ".join(each.unique()))
     table = by_dataset(rows, ["method", "settings"], MEASURES)
     spreads = [name for measure in MEASURES for name in (measure, f"{measure}_sd")]
     table = table[["dataset", "method", *spreads, "settings"]]

@@ -9,19 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from pac_core.bounds.evidence import HoldoutEvidence
 from pac_core.core.arrays import Floats, Integers
-from pac_core.core.holdout import held_share
-from pac_core.core.inputs import holdout_seed
 from pac_core.core.observations import Observations
 from pac_core.core.scale import Scale
 from pac_core.core.targets import NumericTarget
 from pac_core.data.split import Split
+from pac_core.experiments.certifying import SetAside
 from pac_core.experiments.timing import peak_megabytes, timed
 from pac_core.io import archive
 from pac_core.io.files import naming_damage
 
-VALIDATION_FRACTION = 0.1
 WARM_UP_ROWS = 300
 
 # From (user, item) codes to a distribution over the levels for each.
@@ -38,51 +35,50 @@ class Method:
 
 
 def tuning(data: Split, split: int, side: str, method: str) -> Iterator[dict[str, Any]]:
-    """Each setting's errors on a share of the rows that `trial` fits to."""
-    chosen = _look_up(side, method)
-    fitting = _set_aside(data.train)[0]
-    fitting, checking = fitting.split(VALIDATION_FRACTION, seed=1)
-    candidates = [
-        dict(zip(chosen.grid, values, strict=True)) for values in product(*chosen.grid.values())
-    ]
-    for settings in candidates:
-        row: dict[str, Any] = {"settings": settings}
-        if len(candidates) > 1:
-            row |= errors(chosen.fit(fitting, data.levels, **settings), checking, data.levels)
-        yield row
+    return validated(_look_up(side, method), data)
 
 
 def trial(
     data: Split, split: int, side: str, method: str, tuned: str | None
 ) -> Iterator[dict[str, Any]]:
-    """Fit with the best settings in any file `tuned`, then certify and test that predictor."""
-    chosen = _look_up(side, method)
+    """With the best settings in any file `tuned`."""
     with naming_damage(str(tuned)):
         settings = best_settings(archive.read(tuned, {})) if tuned else {}
-    fit = partial(chosen.fit, levels=data.levels, **settings)
-    fitting, held = _set_aside(data.train)
-    fit(fitting.take(np.arange(min(WARM_UP_ROWS, len(fitting)))))  # Import and compile untimed.
-    predict, seconds = timed(partial(fit, fitting))
-    median = _target(data.levels, "absolute", "median")
-    losses = median.losses(held.outcomes, predict(held.codes))
-    yield errors(predict, data.test, data.levels) | {
-        "method": chosen.title,
+    yield scored(_look_up(side, method), data, settings)
+
+
+def validated(method: Method, data: Split) -> Iterator[dict[str, Any]]:
+    """Each setting's errors on a share of the rows that `scored` fits to."""
+    fitting, checking = SetAside(data).for_tuning()
+    candidates = [
+        dict(zip(method.grid, values, strict=True)) for values in product(*method.grid.values())
+    ]
+    for settings in candidates:
+        row: dict[str, Any] = {"settings": settings}
+        if len(candidates) > 1:
+            row |= errors(method.fit(fitting, data.levels, **settings), checking, data.levels)
+        yield row
+
+
+def scored(method: Method, data: Split, settings: dict[str, Any]) -> dict[str, Any]:
+    """Fit, then certify and test that predictor."""
+    aside, median = SetAside(data), _target(data.levels, "absolute", "median")
+    few = aside.fitting.take(np.arange(min(WARM_UP_ROWS, len(aside.fitting))))
+    predict, seconds = timed(
+        partial(method.fit, aside.fitting, data.levels, **settings),
+        warm_up=partial(method.fit, few, data.levels, **settings),
+    )
+    return errors(predict, data.test, data.levels) | {
+        "method": method.title,
         "settings": ", ".join(f"{name}={value}" for name, value in settings.items()),
-        "evidence": HoldoutEvidence(
-            losses,
-            float(median.loss.max()),
-            "absolute",
-            "median",
-            float(median.constant_losses(data.frame(held)[1]).mean()),
+        "evidence": aside.evidence(
+            lambda rows: median.losses(rows.outcomes, predict(rows.codes)),
+            lambda rows: median.constant_losses(data.frame(rows)[1]),
+            *(float(median.loss.max()), "absolute", "median"),
         ),
         "seconds": seconds,
         "memory_mb": peak_megabytes(),
     }
-
-
-def _set_aside(train: Observations) -> tuple[Observations, Observations]:
-    """The rows that our estimators fit and hold out by default."""
-    return train.split(held_share(None, len(train)), holdout_seed(0))
 
 
 def best_settings(rows: list[dict[str, Any]]) -> dict[str, Any]:

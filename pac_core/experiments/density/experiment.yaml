@@ -32,6 +32,10 @@ settings:
     $ref: "#/$defs/counts"
     default: [16, 32, 64, 128]
     demo: [3]
+  methods:
+    description: Your own clusterings or factorisations, by name.
+    $ref: "#/$defs/methods"
+    default: {}
 
 captions:
   density: >-

@@ -41,10 +41,12 @@ def trial(
         options = []
         for size in [1] if peer == "independence" else affordable or [2]:
             density = PEERS[peer](fitting, size, split)[0]
-            options += [(_loss(density, share, fitting, checking), size, share) for share in SHARES]
+            options += [
+                (log_loss(density, share, fitting, checking), size, share) for share in SHARES
+            ]
         _, size, share = min(options)
         (density, _), seconds = timed(partial(PEERS[peer], events, size, split))
-        loss = _loss(density, share, events, test)
+        loss = log_loss(density, share, events, test)
         yield {
             "kind": "density",
             "method": peer,
@@ -63,8 +65,8 @@ def clustering(data: Labelled, split: int, peers: list[str]) -> Iterator[dict[st
         yield {"kind": "clusters", "method": peer, "nmi": nmi, "seconds": seconds}
 
 
-def _loss(density: Probabilities, share: float, train: Events, test: Events) -> float:
-    mixed = (1 - share) * density(test.codes) + share * _independence(train, 1, 0)[0](test.codes)
+def log_loss(density: Probabilities, share: float, train: Events, test: Events) -> float:
+    mixed = (1 - share) * density(test.codes) + share * independence(train, 1, 0)[0](test.codes)
     with np.errstate(divide="ignore"):
         return -float(np.average(np.log(mixed), weights=test.counts))
 
@@ -77,7 +79,7 @@ def _blocks(events: Events, rows: Integers, columns: Integers) -> Fitted:
     return lambda codes: np.exp(member.log_density(codes)), rows
 
 
-def _independence(events: Events, size: int, seed: int) -> Fitted:
+def independence(events: Events, size: int, seed: int) -> Fitted:
     return _blocks(events, *(np.zeros(n, int) for n in events.shape))
 
 
@@ -100,7 +102,7 @@ def _nmf(events: Events, size: int, seed: int) -> Fitted:
     ).argmax(axis=1)
 
 
-def _on_occupied(events: Events, cluster: Callable[[Any], tuple[Integers, Integers]]) -> Fitted:
+def on_occupied(events: Events, cluster: Callable[[Any], tuple[Integers, Integers]]) -> Fitted:
     """For tools that refuse empty rows and columns, which join cluster 0."""
     used = [events.marginal(axis) > 0 for axis in (0, 1)]
     labels = [np.zeros(n, int) for n in events.shape]
@@ -113,7 +115,7 @@ def _spectral(events: Events, size: int, seed: int) -> Fitted:
         model = SpectralCoclustering(size, random_state=seed).fit(matrix)
         return model.row_labels_, model.column_labels_
 
-    return _on_occupied(events, cluster)
+    return on_occupied(events, cluster)
 
 
 def _sib(events: Events, size: int, seed: int) -> Fitted:
@@ -126,11 +128,11 @@ def _sib(events: Events, size: int, seed: int) -> Fitted:
         )
         return model.labels_, np.arange(matrix.shape[1])
 
-    return _on_occupied(events, cluster)
+    return on_occupied(events, cluster)
 
 
 PEERS: dict[str, Callable[[Events, int, int], Fitted]] = {
-    "independence": _independence,
+    "independence": independence,
     "KL-NMF": _nmf,
     "SpectralCoclustering": _spectral,
     "sib-clustering": _sib,

@@ -47,6 +47,17 @@ use rule run_trial as cluster_documents_by_peers with:
         call=DENSITY.call("peers:clustering", peers=DENSITY["peers"]),
 
 
+use rule run_trial as fit_own_density with:
+    input:
+        source=dataset_source,
+    output:
+        DENSITY.rows("{dataset}/own/{method}_{split}"),
+    log:
+        DENSITY.log("{dataset}/own/{method}_{split}"),
+    params:
+        call=own_method(DENSITY),
+
+
 use rule summarise as summarise_density with:
     input:
         each_split(
@@ -58,6 +69,12 @@ use rule summarise as summarise_density with:
             ],
             DENSITY["datasets"],
             DENSITY["fewer_splits"],
+        ),
+        each_split(
+            [rules.fit_own_density],
+            DENSITY["datasets"],
+            DENSITY["fewer_splits"],
+            method=DENSITY["methods"],
         ),
     output:
         *DENSITY.table("density"),

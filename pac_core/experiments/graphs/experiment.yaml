@@ -13,6 +13,10 @@ settings:
     $ref: "#/$defs/list"
     items: {enum: *peers}
     demo: [spectral clustering, low-rank factorisation]
+  methods:
+    description: Your own clusterings, or regressors on pairs, by name.
+    $ref: "#/$defs/methods"
+    default: {}
 
 captions:
   graphs: >-

@@ -6,15 +6,12 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
-from sklearn.metrics import roc_auc_score
 
-from pac_core.core.arrays import Floats
 from pac_core.data.own import Divided
 from pac_core.data.public import Labelled
 from pac_core.experiments import completion
-from pac_core.experiments.completion import hide, squared_error, tuned
-from pac_core.experiments.known_groups import agreement
+from pac_core.experiments.completion import tuned
+from pac_core.experiments.graphs.scoring import scores, train_and_test
 from pac_core.experiments.timing import timed
 from pac_core.models.graph.estimator import GraphClustering
 
@@ -28,36 +25,10 @@ PEERS: dict[str, tuple[completion.Completer, list[Any]]] = {
 }
 
 
-def train_and_test(data: Labelled | Divided, split: int) -> tuple[Floats, Floats]:
-    """A fifth of the pairs tests; but if most have a weight, a fifth trains and a tenth tests."""
-
-    def without_loops(matrix: Any) -> Floats:
-        dense = matrix.toarray() if issparse(matrix) else matrix
-        return np.where(np.eye(len(dense), dtype=bool), np.nan, dense)
-
-    if isinstance(data, Divided):
-        return without_loops(data.train), without_loops(data.test)
-    matrix = without_loops(data.matrix)
-    if (np.isnan(matrix) | np.isin(matrix, (0, 1))).mean() > 0.5:
-        return hide(matrix, 0.2, split, symmetric=True)
-    train, rest = hide(matrix, 0.8, split, symmetric=True)
-    return train, hide(rest, 1 / 8, split, symmetric=True)[1]
-
-
-def trial(data: Labelled, split: int, peers: list[str]) -> Iterator[dict[str, Any]]:
+def trial(data: Labelled | Divided, split: int, peers: list[str]) -> Iterator[dict[str, Any]]:
     train, test = train_and_test(data, split)
-    is_links = set(np.unique(test[~np.isnan(test)])) == {0, 1}
     scale = (0, 1) if 0 <= np.nanmin(train) <= np.nanmax(train) <= 1 else None
-    known = ~np.isnan(test)
-
-    def row(method: str, full: Floats, seconds: float, labels: Any = None) -> dict[str, Any]:
-        scores = {"method": method, "squared_error": squared_error(full, test), "seconds": seconds}
-        if is_links:
-            scores["auc"] = roc_auc_score(test[known], full[known])
-        if data.classes is not None and labels is not None:
-            scores["nmi"] = agreement(data.classes, labels)
-        return scores
-
+    row = partial(scores, data, test)
     pairs = np.indices(train.shape).reshape(2, -1).T
     GraphClustering().fit(np.eye(4)[::-1])  # Loads the compiled code before the clock starts.
     for method, certify in [("pac-core", "auto"), ("pac-core, all pairs", "sample")]:

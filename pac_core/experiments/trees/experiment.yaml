@@ -7,6 +7,10 @@ settings:
     minItems: 1
     default: [splice, mushroom, nursery]
     demo: [generated-small]
+  methods:
+    description: Your own classifiers, by name.
+    $ref: "#/$defs/methods"
+    default: {}
 
 captions:
   trees: >-

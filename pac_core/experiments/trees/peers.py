@@ -41,7 +41,7 @@ def trial(data: Split, split: int) -> Iterator[dict[str, Any]]:
         "method": "best single feature",
         "seconds": timed(partial(selector.fit, train.codes.astype(str), train.outcomes))[1],
         "features": 1,
-        "evidence": selector.evidence_,
+        "evidence": selector.evidence_ if data.groups is None else None,
     }
 
     events, new_events = (np.column_stack([part.codes, part.classes]) for part in (train, test))

@@ -23,9 +23,23 @@ use rule run_trial as fit_tree_peers with:
         call=TREES.call("peers:trial"),
 
 
+use rule run_trial as fit_own_classifier with:
+    input:
+        split=rules.split_dataset.output.split,
+    output:
+        TREES.rows("{dataset}/own/{method}_{split}"),
+    log:
+        TREES.log("{dataset}/own/{method}_{split}"),
+    params:
+        call=own_method(TREES),
+
+
 use rule summarise as summarise_trees with:
     input:
         each_split([rules.fit_trees, rules.fit_tree_peers], TREES["datasets"]),
+        each_split(
+            [rules.fit_own_classifier], TREES["datasets"], method=TREES["methods"]
+        ),
     output:
         *TREES.table("trees"),
         *TREES.table("tree_densities"),

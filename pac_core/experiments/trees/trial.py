@@ -25,26 +25,30 @@ def trial(data: Split, split: int) -> Iterator[dict[str, Any]]:
 
     for method, certify in METHODS.items():
         model = ClusterTreeClassifier(certify=certify, random_state=split)
+        groups = data.groups if certify == "auto" else None
         row = {
             "task": "classes",
             "method": method,
-            "seconds": timed(partial(model.fit, X, y))[1],
+            "seconds": timed(partial(model.fit, X, y, groups=groups))[1],
             "test_loss": model.expected_loss(test_X, test_y),
             "features": len(model.tree_.columns),
-            "evidence": model.evidence_,
+            "evidence": model.evidence_ if groups is data.groups else None,
         }
         if certify == "sample":
-            row |= {"printed": _printed(model, data, X), "nodes": _records(model)}
+            # A bound on the whole sample needs independent rows.
+            printed = _printed(model, data, X) if data.groups is None else None
+            row |= {"printed": printed, "nodes": _records(model)}
         yield row
 
     for method, certify in METHODS.items():
         density = ClusterTreeDensity(certify=certify, random_state=split)
+        groups = data.groups if certify == "auto" else None
         yield {
             "task": "density",
             "method": method,
-            "seconds": timed(partial(density.fit, train))[1],
+            "seconds": timed(partial(density.fit, train, groups=groups))[1],
             "test_loss": -density.score(test),
-            "evidence": density.evidence_,
+            "evidence": density.evidence_ if groups is data.groups else None,
             "nodes": _records(density) if certify == "sample" else None,
         }
 
