@@ -9,6 +9,7 @@ splits: 5
 ratings: ml-100k
 tables: [cmc, mushroom, letter, nursery]
 datasets: {}
+mirrors: {}
 
 sweep:
   loss: absolute

@@ -7,6 +7,7 @@ from pathlib import Path
 LOCAL_FOLDER_VARIABLE = "PAC_CORE_DATA"
 
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
+UCI_ARCHIVES = "https://archive.ics.uci.edu/static/public"
 GROUPLENS = "https://files.grouplens.org/datasets"
 GITHUB = "https://raw.githubusercontent.com"
 COCLUST = f"{GITHUB}/franrole/cclust_package/d301cf8d4073af5e972edd1a05320e2343ab8895/datasets"
@@ -20,7 +21,7 @@ SHUFFLED_MOVIELENS = "ml-100k-shuffled"
 
 @dataclass(frozen=True)
 class Source:
-    """Each of `urls` is a file, a gzipped file or a zip archive that holds the files.
+    """Each of `urls` is a file, a gzipped file or a zip archive, and all are the publisher's.
 
     The files are pinned and archives are not, since an archive can be repacked.
     """
@@ -76,14 +77,14 @@ SOURCES = {
     ),
     "cmc": Source(
         "CMC",
-        (f"{UCI}/cmc/cmc.data",),
+        (f"{UCI}/cmc/cmc.data", f"{UCI_ARCHIVES}/30/contraceptive+method+choice.zip"),
         {
             "cmc.data": "ad2a49da55df24b061a994ecc4d90c856aba35acd05138851aa251c4f06303c9",
         },
     ),
     "mushroom": Source(
         "Mushrooms",
-        (f"{UCI}/mushroom/agaricus-lepiota.data",),
+        (f"{UCI}/mushroom/agaricus-lepiota.data", f"{UCI_ARCHIVES}/73/mushroom.zip"),
         {
             "agaricus-lepiota.data": "e65d082030501a3ebcbcd7c9f7c71aa9d28fdfff463bf4cf4716a3fe13ac360e",
         },
@@ -91,7 +92,10 @@ SOURCES = {
     ),
     "letter": Source(
         "Letters",
-        (f"{UCI}/letter-recognition/letter-recognition.data",),
+        (
+            f"{UCI}/letter-recognition/letter-recognition.data",
+            f"{UCI_ARCHIVES}/59/letter+recognition.zip",
+        ),
         {
             "letter-recognition.data": "2b89f3602cf768d3c8355267d2f13f2417809e101fc2b5ceee10db19a60de6e2",
         },
@@ -99,14 +103,17 @@ SOURCES = {
     ),
     "nursery": Source(
         "Nursery",
-        (f"{UCI}/nursery/nursery.data",),
+        (f"{UCI}/nursery/nursery.data", f"{UCI_ARCHIVES}/76/nursery.zip"),
         {
             "nursery.data": "8e0389c3dd37590248a921c2726d869ee96b817761a35eb8416afa24f31f931d",
         },
     ),
     "splice": Source(
         "Splice",
-        (f"{UCI}/molecular-biology/splice-junction-gene-sequences/splice.data",),
+        (
+            f"{UCI}/molecular-biology/splice-junction-gene-sequences/splice.data",
+            f"{UCI_ARCHIVES}/69/molecular+biology+splice+junction+gene+sequences.zip",
+        ),
         {
             "splice.data": "ebbae10c85d3c285e2a2489a37e42bc2ee8d91d15005e391a9962fa3389a114f",
         },

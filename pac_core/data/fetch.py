@@ -3,24 +3,24 @@
 import hashlib
 import shutil
 import tempfile
-import zipfile
-import zlib
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 from pac_core.data.catalog import LOCAL_FOLDER_VARIABLE, SOURCES, Source, local_copy
-
-TIMEOUT_SECONDS = 60
 
 
 class DataError(OSError):
     """A data set could not be fetched, or is not the published one."""
 
 
-def fetch(name: str, destination: Path, source: Source | None = None) -> None:
+def fetch(
+    name: str, destination: Path, source: Source | None = None, mirrors: Sequence[str] = ()
+) -> None:
     """Make the folder `destination` with the data set's files: all of them, or none.
 
-    They are copied from `$PAC_CORE_DATA/name` if that exists, and downloaded otherwise.
+    They are copied from `$PAC_CORE_DATA/name` if that exists, and otherwise downloaded from
+    the publisher or else the `mirrors`.
     """
     source = source or SOURCES[name]
     local = local_copy(name)
@@ -35,14 +35,17 @@ def fetch(name: str, destination: Path, source: Source | None = None) -> None:
             for file in source.files:
                 shutil.copyfile(local / file, staging / file)
         else:
-            try:
-                _download(source, Path(scratch) / "download", staging)
-            except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            from pac_core.data.download import (
+                download,
+            )  # Slow to import, and most jobs only verify.
+
+            problems = download([*source.urls, *mirrors], source.files, staging)
+            if missing := [file for file in source.files if not (staging / file).exists()]:
+                tried = "".join(f"  {problem}\n" for problem in problems)
                 raise DataError(
-                    f"Could not get {source.title} from {', '.join(source.urls) or 'a publisher'}: "
-                    f"{error}\n"
-                    f"{advice(name, source)}"
-                ) from None
+                    f"{source.title} ({name}) is missing: no address gave {', '.join(missing)}.\n"
+                    f"{tried}{advice(name, source)}"
+                )
         staging.replace(destination)
 
 
@@ -73,26 +76,3 @@ def file_hash(path: Path) -> str:
 def _hash(path: Path, version: tuple[int, ...]) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _download(source: Source, scratch: Path, staging: Path) -> None:
-    import pooch  # Slow to import, and most jobs only verify.
-
-    if not source.urls:
-        raise DataError("it has no public address")
-    pooch.get_logger().setLevel("WARNING")  # It would suggest pinning the archive's hash.
-    for url in source.urls:
-        name = url.rsplit("/", 1)[-1]
-        unpack = {".zip": pooch.Unzip(), ".gz": pooch.Decompress(name=Path(name).stem)}
-        retrieved = pooch.retrieve(
-            url,
-            known_hash=None,
-            fname=name,
-            path=scratch,
-            processor=unpack.get(Path(name).suffix),
-            downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS),
-        )
-        for path in map(Path, [retrieved] if isinstance(retrieved, str) else retrieved):
-            if path.name in source.files:
-                path.replace(staging / path.name)
-    verify(staging, source)

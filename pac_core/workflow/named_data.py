@@ -1,10 +1,10 @@
 """The data sets that a config names, and whether it may name them there."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pac_core.data.catalog import DESCRIBED, KINDS, MOVIELENS
+from pac_core.data.catalog import DESCRIBED, KINDS, MOVIELENS, SOURCES
 
 # Data of a kind can also serve where one of these is asked for.
 ALSO_SERVES = {DESCRIBED: ("ratings", "clicks", "tensor"), "ratings": ("clicks", "tensor")}
@@ -57,6 +57,8 @@ class NamedData:
         config, own = self.config, list(self.config["datasets"])
         if clashes := sorted(set(own) & set(KINDS)):
             raise ValueError(f"datasets: the names {clashes} are taken by built-in data.")
+        if unknown := sorted(set(config["mirrors"]) - set(SOURCES)):
+            raise ValueError(f"mirrors: {unknown} are not among the downloads {list(SOURCES)}.")
         for setting, name in self._uses():
             wanted = self.wanted[setting]
             if name not in KINDS and name not in own:
@@ -99,7 +101,7 @@ def files_of(spec: Mapping[str, Any]) -> list[str]:
     return [spec["path"], *labels, *spec.get("attributes", {}).values()]
 
 
-def with_paths(spec: Mapping[str, Any], change: Any) -> dict[str, Any]:
+def with_paths(spec: Mapping[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
     """An entry of `datasets`, with `change` applied to each path in it."""
     changed = {**spec, "path": change(spec["path"])}
     if "path" in spec.get("known_groups", {}):

@@ -3,7 +3,9 @@
 import hashlib
 import platform
 import subprocess
+import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -12,26 +14,31 @@ from pac_core.data.catalog import SOURCES, published_as
 from pac_core.data.fetch import file_hash
 from pac_core.workflow.named_data import with_paths
 
-PLACES = ("pathvars", "experiment_folders")
+PLACES = ("pathvars", "experiment_folders", "mirrors")
 
 
-def code_version(project: Path) -> dict[str, str | None]:
-    """The release, the commit if this is a checkout, and a hash that sees uncommitted edits."""
-    try:
-        command = ["git", "-C", str(project), "rev-parse", "HEAD"]
-        commit = subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
-    except (OSError, subprocess.CalledProcessError):
-        commit = None
-    sources = sorted(
-        [
-            *Path(__file__).parents[1].rglob("*.py"),
-            *Path(__file__).parents[1].rglob("*.smk"),
-            *project.glob("workflow/*/*.smk"),
-            *project.glob("workflow/scripts/*.py"),
-        ]
-    )
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    return {"release": metadata.version("pac-core"), "commit": commit, "sha256": digest}
+def code_version(checkout: Path | None) -> dict[str, str | None]:
+    """The release, the commit if there is a checkout, and a hash that sees uncommitted edits."""
+    library = Path(__file__).parents[1]
+    sources, commit = [*library.rglob("*.py"), *library.rglob("*.smk")], None
+    if checkout:
+        sources += [*checkout.glob("workflow/*/*.smk"), *checkout.glob("workflow/scripts/*.py")]
+        command = ["git", "-C", str(checkout), "rev-parse", "HEAD"]
+        with suppress(OSError, subprocess.CalledProcessError):
+            commit = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).strip()
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
+    return {
+        "release": _release(library.parent / "pyproject.toml"),
+        "commit": commit,
+        "sha256": digest,
+    }
+
+
+def _release(project: Path) -> str:
+    """A deployment runs the library from a clone, without installing it."""
+    if project.exists():
+        return str(tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"])
+    return metadata.version("pac-core")
 
 
 def package_versions() -> dict[str, str]:
@@ -40,7 +47,7 @@ def package_versions() -> dict[str, str]:
 
 
 def recorded_config(config: Mapping[str, Any]) -> dict[str, Any]:
-    """The config without the user's folders."""
+    """The config without the user's folders and addresses."""
     datasets = {
         name: with_paths(spec, lambda path: Path(path).name)
         for name, spec in config["datasets"].items()

@@ -6,12 +6,16 @@ rerun-incomplete: true
 show-failed-logs: true
 scheduler: greedy
 latency-wait: 60
-# squeue works on every cluster; sacct needs accounting, and without it a run waits for ever.
-slurm-status-command: squeue
+keep-going: true
+# Each attempt asks for twice the memory and time of the one before.
+retries: 2
+# On a cluster without accounting, where sacct does not work:
+# slurm-status-command: squeue
 
+# For the small jobs. The rules that fit derive theirs from the size of their input.
 default-resources:
-  mem_mb: 1000
-  runtime: 10
+  mem_mb: 1000 * 2 ** (attempt - 1)
+  runtime: 10 * 2 ** (attempt - 1)
   # slurm_partition: NAME
   # slurm_account: NAME
 
@@ -44,11 +48,3 @@ group-components:
   trees: 6
   tree_peers: 6
   predictors: 6
-
-# These take up to 600 MB and four minutes on the largest data sets.
-set-resources:
-  fit_density: {mem_mb: 2000, runtime: 30}
-  fit_density_peers: {mem_mb: 2000, runtime: 30}
-  cluster_documents_by_peers: {runtime: 20}
-  tune_predictor: {mem_mb: 2000, runtime: 20}
-  count_violations: {runtime: 20}

@@ -4,7 +4,10 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 import yaml
@@ -27,7 +30,8 @@ class Project:
         self.folder = folder
         for part in "pac_core", "workflow", "config", "profiles":
             shutil.copytree(CHECKOUT / part, folder / part)
-        shutil.copy(CHECKOUT / "Snakefile", folder)
+        for file in "Snakefile", "pyproject.toml", "requirements.txt", "README.md":
+            shutil.copy(CHECKOUT / file, folder)
         self.environment = os.environ | {
             "PYTHONPATH": str(folder),
             "XDG_CACHE_HOME": str(folder / "cache"),
@@ -72,6 +76,17 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def served(project):
+    """The loopback address at which the project's folder is served."""
+    project.environment["no_proxy"] = "127.0.0.1"
+    handler = partial(SimpleHTTPRequestHandler, directory=project.folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 @pytest.fixture(scope="session")

@@ -114,6 +114,23 @@ def test_public_data_may_be_touched_but_not_replaced(project):
     assert "Delete resources/data/cmc to fetch it again" in output
 
 
+@pytest.mark.system
+def test_a_missing_data_set_stops_only_what_needs_it_until_a_mirror_has_it(project, served):
+    project.environment.pop("PAC_CORE_DATA", None)
+    table = "".join(f"{f'{row % 7},' * 9}{row % 3}\n" for row in range(50))
+    (project.folder / "copy.txt").write_text(table)
+    files = {"cmc.data": hashlib.sha256(table.encode()).hexdigest()}
+    with (project.folder / "pac_core/data/catalog.py").open("a") as catalog:
+        catalog.write(f"SOURCES['cmc'] = Source('CMC', ('{served}/cmc.data',), {files})\n")
+    *_, what, why, where = project.run(fails=True, tables=["cmc"]).splitlines()
+    assert what == "CMC (cmc) is missing: no address gave cmc.data."
+    assert why.endswith("HTTP status 404")
+    assert "put cmc.data in FOLDER/cmc" in where
+    assert (project.folder / "results/small/figures/figure_7_1.png").exists()
+    assert "missing:" not in project.run(tables=["cmc"], mirrors={"cmc": [f"{served}/copy.txt"]})
+    assert project.plan(tables=["cmc"]) == {}
+
+
 def test_the_records_and_the_report_name_no_folder(project, tmp_path_factory):
     path = tmp_path_factory.mktemp("private") / "cases.csv"
     config = write_cases(path)

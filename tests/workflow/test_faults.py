@@ -76,6 +76,7 @@ def test_a_damaged_intermediate_file_is_named_and_never_used(project, finished, 
 def test_slurm_gives_the_same_tables_in_few_submissions(finished, project):
     script, state = Path(__file__).with_name("with_slurm.sh"), project.folder / "slurm"
     quick = ["--slurm-init-seconds-before-status-checks=1", "--seconds-between-status-checks=1"]
+    quick += ["--slurm-status-command=squeue"]  # This cluster has no accounting.
     command = project.command(
         "--workflow-profile", "profiles/slurm", *quick, sweep={"seeds_per_job": 1}
     )

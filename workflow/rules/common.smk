@@ -4,12 +4,12 @@ import math
 import os
 import re
 import sys
+import time
 from pathlib import Path
 
 import yaml
 from snakemake.exceptions import WorkflowError
 from snakemake.io import IOFile
-from snakemake.settings.types import DeploymentMethod
 
 from pac_core.data.catalog import (
     MOVIELENS,
@@ -35,17 +35,15 @@ from pac_core.workflow.provenance import (
     recorded_config,
 )
 from pac_core.workflow.ranges import cover, numbers_in
+from pac_core.workflow.resources import growing
 from pac_core.workflow.settings import complete, parse_size
 
 # The defaults are found from this file, so that they survive `module` and `--directory`.
-PROJECT = (
-    Path(workflow.current_basedir.get_path_or_uri(secret_free=True))
-    .resolve()
-    .parents[1]
+DEFAULTS = yaml.safe_load(
+    Path(workflow.source_path("../../config/config.yaml")).read_bytes()
 )
-DEFAULTS, SCHEMA = (
-    yaml.safe_load((PROJECT / path).read_bytes())
-    for path in ("config/config.yaml", "workflow/schemas/config.schema.yaml")
+SCHEMA = yaml.safe_load(
+    Path(workflow.source_path("../schemas/config.schema.yaml")).read_bytes()
 )
 try:
     EXPERIMENTS = find_experiments(
@@ -66,11 +64,12 @@ OWN_DATA = f"{RESULTS}/data/{{dataset}}.data"
 SPLIT = f"{RESULTS}/splits/{{dataset}}/split{{split}}.npz"
 RECORD = f"{RESULTS}/provenance.json"
 EXPERIMENT_RECORD = f"{RESULTS}/provenance/{{experiment}}.json"
-ENVIRONMENT = str(PROJECT / "workflow/envs/pac-core.yaml")
-# For that environment's post-deploy script.
-os.environ.update(PAC_CORE_CHECKOUT=str(PROJECT))
+ENVIRONMENT = f"{WORKFLOW}/envs/pac-core.yaml"
+FETCH_LOG = "<logs>/fetch/{dataset}.log"
+READ_LOG = f"{LOGS}/read/{{dataset}}.log"
+REFERENCE = (CHECKOUT or Path()) / "results/reference"
+STARTED = time.time()
 
-USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 # For the user's own estimators. Snakemake passes this on to its jobs.
 sys.path.append(os.getcwd())
 
@@ -100,7 +99,7 @@ wildcard_constraints:
 
 def digest(script):
     """A parameter that reruns a rule when the library code behind its script changes."""
-    return code_digest(PROJECT / "workflow/scripts" / script)
+    return code_digest(workflow.source_path(f"../scripts/{script}"))
 
 
 def table(name, caption, category, endings=("csv",)):
@@ -229,14 +228,14 @@ def run_record(wildcards):
     hashes = {name: data_hashes(name, own_files(name)) for name in DATA.names()}
     return {
         "config": recorded_config(config),
-        "code": code_version(PROJECT),
+        "code": code_version(CHECKOUT),
         "packages": package_versions(),
         "data": {name: files for name, files in hashes.items() if files},
     }
 
 
 def reference_tables(wildcards):
-    return sorted(map(str, PROJECT.glob("results/reference/tables/*.csv")))
+    return sorted(map(str, REFERENCE.glob("tables/*.csv")))
 
 
 def obtainable(names):
@@ -244,7 +243,12 @@ def obtainable(names):
     for name in listed(names):
         folders = [local_copy(name), Path(resolve(f"<resources>/data/{name}"))]
         is_here = any(folder and folder.is_dir() for folder in folders)
-        if name not in SOURCES or SOURCES[name].urls or is_here:
+        if (
+            name not in SOURCES
+            or SOURCES[name].urls
+            or name in config["mirrors"]
+            or is_here
+        ):
             yield name
         else:
             NOTES[name] = (
@@ -254,10 +258,16 @@ def obtainable(names):
 
 @atexit.register
 def print_notes():
-    """Unlike `onerror`, this comes last, and also where the workflow is a module."""
-    if workflow.is_main_process:
-        for note in NOTES.values():
-            print(note, file=sys.stderr)
+    """What was left out or could not be had. Unlike `onerror`, this also runs for a module."""
+    if not workflow.is_main_process:
+        return
+    for name in DATA.names():
+        for pattern in FETCH_LOG, READ_LOG:
+            log = Path(resolve(pattern.format(dataset=published_as(name))))
+            if log.exists() and log.stat().st_mtime >= STARTED:
+                NOTES[published_as(name)] = log.read_text(encoding="utf-8").strip()
+    for note in filter(None, NOTES.values()):
+        print(note, file=sys.stderr)
 
 
 def sweep_figure(size):

@@ -2,7 +2,7 @@ rule fetch_dataset:
     output:
         folder=directory("<resources>/data/{dataset}"),
     log:
-        "<logs>/fetch/{dataset}.log",
+        FETCH_LOG,
     localrule: True
     conda:
         ENVIRONMENT
@@ -16,11 +16,14 @@ rule read_dataset:
     output:
         data=OWN_DATA,
     log:
-        f"{LOGS}/read/{{dataset}}.log",
+        READ_LOG,
     # First, so that a file which cannot be used is named before any fit.
     priority: 10**9
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=growing(1000, 60),
+        runtime=growing(10, 0.1),
     params:
         spec=lambda wildcards: own_spec(wildcards.dataset),
         kind=lambda wildcards: DATA.kind(wildcards.dataset),
@@ -39,6 +42,9 @@ rule split_dataset:
         f"{LOGS}/split/{{dataset}}_{{split}}.log",
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=growing(1000, 30),
+        runtime=growing(10, 0.05),
     params:
         data=dataset_hashes,
         code=digest("split_dataset.py"),

@@ -7,6 +7,9 @@ rule fit_features:
         f"{LOGS}/fit_features/{{dataset}}_{{split}}.log",
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=growing(600, 10),
+        runtime=growing(10, 0.1),
     params:
         code=digest("fit_features.py"),
     script:

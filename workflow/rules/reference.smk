@@ -24,6 +24,6 @@ rule update_reference:
     conda:
         ENVIRONMENT
     params:
-        reference=str(PROJECT / "results/reference"),
+        reference=str(REFERENCE),
     script:
         "../scripts/update_reference.py"

@@ -18,8 +18,8 @@ rule fit_sweep:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=20,
+        mem_mb=growing(600, 40),
+        runtime=growing(10, 2),
     params:
         loss=SWEEP["loss"],
         validated_seeds=validated_seeds,

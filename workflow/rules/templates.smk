@@ -9,13 +9,16 @@ rule run_trial:
         f"{LOGS}/trials/template/{{split}}.log",
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=growing(1500, 150),
+        runtime=growing(15, 5),
     params:
         call=None,
         files={},
         data=dataset_hashes,
         code=digest("run_trial.py"),
     script:
-        f"{PROJECT}/workflow/scripts/run_trial.py"
+        f"{WORKFLOW}/scripts/run_trial.py"
 
 
 rule summarise:
@@ -25,8 +28,11 @@ rule summarise:
         f"{LOGS}/template.log",
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=growing(1000, 10),
+        runtime=growing(10, 0.05),
     params:
         call=None,
         code=digest("summarise.py"),
     script:
-        f"{PROJECT}/workflow/scripts/summarise.py"
+        f"{WORKFLOW}/scripts/summarise.py"

@@ -83,6 +83,9 @@ properties:
         quotes: {enum: [double, backslash, none]}
         dates: {enum: [day-first, month-first]}
         text: {type: array, items: {$ref: "#/$defs/column"}}
+  mirrors:
+    type: object
+    additionalProperties: {$ref: "#/$defs/list", items: {type: string, pattern: "^https?://"}}
   sweep:
     type: object
     additionalProperties: false

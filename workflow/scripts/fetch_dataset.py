@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 log_to(snakemake.log[0])
+name = snakemake.wildcards.dataset
 try:
-    fetch(snakemake.wildcards.dataset, Path(snakemake.output.folder))
+    # Not a parameter, since a new mirror is no reason to fetch again.
+    fetch(name, Path(snakemake.output.folder), mirrors=snakemake.config["mirrors"].get(name, []))
 except DataError as error:
     sys.exit(str(error))
