@@ -90,7 +90,11 @@ def _additive(fitting: Observations, asked: Observations, ordered: frozenset[int
         return sparse.hstack(parts, format="csr")
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = LogisticRegression(C=REGULARISATION)
+        model = LogisticRegression()
+        if "alpha" in model.get_params():  # It replaces C from scikit-learn 1.10 on.
+            model.set_params(alpha=1 / REGULARISATION)
+        else:
+            model.set_params(C=REGULARISATION)
         model.fit(features(fitting), fitting.outcomes)
     probabilities[:, classes] = model.predict_proba(features(asked))
     return probabilities
