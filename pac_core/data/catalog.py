@@ -202,6 +202,7 @@ class Recipe:
 
 GENERATED = {
     "generated-ratings": Recipe("Generated ratings", "ratings", {}),
+    "generated-clicks": Recipe("Generated clicks", "clicks", {}),
     "generated-small": Recipe("Generated small table", "categories", {"n_rows": 600}),
     "generated-large": Recipe(
         "Generated large table", "categories", {"n_rows": 6000, "n_labels": 4}
@@ -220,7 +221,7 @@ KINDS = {
     for kind, names in {
         DESCRIBED: [MOVIELENS, SHUFFLED_MOVIELENS, "generated-ratings"],
         "ratings": ["ml-latest-small", "ml-1m-pmf"],
-        "clicks": ["lastfm"],
+        "clicks": ["lastfm", "generated-clicks"],
         "table": ["cmc", "mushroom", "letter", "nursery", "splice", "generated-small", "generated-large"],
         "counts": ["classic3", "cstr", "ng20", "generated-words"],
         "graph": ["planetlab", "email-eu-core", "football", "polblogs", "cora", "generated-graph", "generated-latencies"],

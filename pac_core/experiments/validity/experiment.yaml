@@ -19,6 +19,7 @@ settings:
       - normal-targets
       - visits
       - documents
+      - new-users
       - rows-twice
       - joined-rows
       - overlapping-exports

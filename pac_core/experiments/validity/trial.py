@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pac_core.core.vocabulary import UnknownIdWarning
-from pac_core.experiments.validity import checks, exact, twins, worlds
+from pac_core.experiments.validity import checks, exact, lists, twins, worlds
 from pac_core.experiments.validity.checks import Check, density, on, predictor
 from pac_core.experiments.validity.worlds import EXTREMES, STARS, World, blocks, noise
 from pac_core.models.density.estimator import CoClusterDensity
@@ -217,6 +217,9 @@ PLANS = {
             )
         },
         more=10,
+    ),
+    "new-users": Plan(
+        partial(lists.shoppers, 1500, 400, 300, tail=1.0), {"recommender": lists.new_users}, more=2
     ),
     # Ordinary files that are not independent draws on a known scale.
     "rows-twice": Plan(lambda: _sparse_ratings().exported(worlds.repeated(2)), COPIES),

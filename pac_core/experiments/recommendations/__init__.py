@@ -1,0 +1,1 @@
+"""Top-ten lists, beside the most popular items, EASE and ALS."""
