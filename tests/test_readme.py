@@ -23,12 +23,12 @@ def run(*command, **options):
 
 @pytest.mark.filterwarnings("ignore::pac_core.UnknownIdWarning")
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/library.md", "docs/trees.md", "docs/ensemble.md"]
+    "page", ["README.md", *(f"docs/{name}.md" for name in ("library", "trees", "ensemble", "recommending"))]
 )
 def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks(page, "python")), {})
-    assert "at most" in capsys.readouterr().out
+    assert "With probability at least" in capsys.readouterr().out
 
 
 def test_links_lead_somewhere():

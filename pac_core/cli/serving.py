@@ -94,12 +94,17 @@ def _fan(model: Any, likes: tuple[str, ...], axis: int) -> tuple[pd.DataFrame, n
 def _candidates(model: Any, options: SimpleNamespace) -> pd.Series | pd.DataFrame:
     """Pairs if the file has both of the model's columns, and otherwise items."""
     about = model.describe()
-    spellings = as_text(pd.Series(about.ids[0].append(about.ids[-1])))
-    file = loading.open_other(options.candidates, options, lambda top: top[0] not in set(spellings))
+    ids = about.ids[0].append(about.ids[-1]).unique()
+    spellings = as_text(pd.Series(ids))
+    file = loading.open_other(
+        options.candidates,
+        options,
+        lambda top: not (spellings.isin(top).any() or top[0].isdigit()),
+        spaces=not spellings.str.contains(" ").any(),
+    )
     named = [file.find(name) for name in about.columns if isinstance(name, str) and file.has(name)]
     if file.has_header and len(named) == 2:
         return loading.model_table(model, file, named)
-    ids = about.ids[0].append(about.ids[-1]).unique()
     if not file.has_header and len(file.names) == 2:
         pairs = [
             loading.spelt_as(own, file, name)

@@ -21,8 +21,8 @@ OTHER_TEXT = re.compile(r'%%MatrixMarket|(%.*\n|\s)*@(?i:relation)|[\s[]*\{"|gra
 STRAY_QUOTE = "opens a quote that runs over later rows; close it, or set --quotes to none or double"
 
 
-def find_separator(text: str) -> str:
-    """The one that cuts the most rows alike."""
+def find_separator(text: str, spaces: bool = True) -> str:
+    """The one that cuts the most rows alike. Without `spaces`, those are ordinary text."""
     if other := OTHER_TEXT.match(text[:10_000]):
         raise ValueError(f"{other[0].strip()[-20:]!r} starts another format; give its file's name")
     lines = [line for line in text[: 2**20].split("\n") if line.strip() and not COMMENT.match(line)]
@@ -32,7 +32,7 @@ def find_separator(text: str) -> str:
         cuts = Counter(len(re.findall(re.escape(separator) + " *", line)) for line in lines)
         del cuts[0]
         # Titles and names split evenly at spaces by chance.
-        return max(cuts.values(), default=0) * (0.7 if separator == " " else 1)
+        return max(cuts.values(), default=0) * (0.7 * spaces if separator == " " else 1)
 
     return max(SEPARATORS, key=evenness)
 

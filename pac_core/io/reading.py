@@ -24,6 +24,7 @@ def read_table(
     header: Header = None,
     sheet: str | None = None,
     quotes: str | None = None,
+    spaces: bool = True,
     **options: Any,
 ) -> TableFile:
     """Read the table in a file. The column `names` that the caller needs help to find its header.
@@ -40,7 +41,8 @@ def read_table(
             if inner.suffix.lower() in EXCEL_ENDINGS:
                 source = _sheet(content, words, sheet)
             else:
-                source = Delimited(text := formats.decoded(content), find_separator(text), quotes)
+                text = formats.decoded(content)
+                source = Delimited(text, find_separator(text, spaces), quotes)
                 del text, content  # The source has a copy, and a file may fill much of the memory.
             if source.separator == ";" and not options.get("decimal"):
                 options["decimal"] = "either"

@@ -89,3 +89,10 @@ def test_evaluate_takes_the_options_of_fit(run):
     result = table(run("evaluate ratings.csv --target rating --model classifier --folds 2"))
     assert result.model.item() < result.trivial.item()
     assert "--time" in run("evaluate ratings.csv --target rating --by time", fails=True)
+
+
+def test_candidates_may_be_names_with_spaces(run):
+    CLICKS.assign(item="green " + CLICKS["item"]).to_csv("teas.csv", index=False)
+    Path("offers.txt").write_text("green item58\ngreen item59\n")
+    run("fit teas.csv -o teas.pac")
+    assert len(table(run("recommend teas.pac --user user1 --candidates offers.txt"))) == 2
