@@ -99,7 +99,14 @@ class Sequential:
                 order = rng.permutation(len(clusters[axis]))
                 flat = facing.reshape(-1, sizes[axis])
                 reassign(
-                    starts, partner_cells, weights, order, clusters[axis], flat, 1 / beta, _known()
+                    starts,
+                    partner_cells,
+                    weights,
+                    order,
+                    clusters[axis],
+                    flat,
+                    1 / beta,
+                    known_n_log_n(),
                 )
                 counts = np.moveaxis(facing, -1, axis)
             state = Partition(tuple(clusters), counts)
@@ -113,5 +120,5 @@ class Sequential:
 
 
 @cache
-def _known() -> Floats:
+def known_n_log_n() -> Floats:
     return xlogy(np.arange(KNOWN_COUNTS, dtype=float), np.arange(KNOWN_COUNTS))
