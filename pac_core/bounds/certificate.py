@@ -19,6 +19,7 @@ NEW_DATA = {
     "must be independent of one another; rows within a group need not be.",
     "pairs": "New data are more pairs of nodes from the same source. Training pairs must be "
     "independent of one another; the measurements of one pair need not be.",
+    "links": "New data are links that the graph lacks, lost independently and at random.",
     "events": "New data are more events from the source of the training events, which must be "
     "independent of one another; in a matrix, they fall in its own rows.",
     "bursts": "The events may come in bursts, so new data are new bursts from the same source, as "
@@ -35,6 +36,8 @@ PREDICTORS = {
     "mode": "the model's most probable label",
     "density": "the fitted density, with its loss in nats for each event",
     "document": "the density of a new row's events, with its loss in nats for each event",
+    "ranking": "the order of the model's predictions; a link's loss is the share of the pairs, "
+    "other than the links fitted, that come before it",
     "difference": "the first predictor's loss minus the second's",
     "list": "the list that a new user gets, once folded in",
     "given": "the predictor that was scored",
@@ -59,8 +62,8 @@ class Certificate:
         The loss's name.
     predictor : str
         What is covered: "gibbs" (a random draw), "mean", "median", "mode", "density", "document" (a
-        new row of counts), "list" (of items), "difference" (of two predictors) or "given" (the one
-        scored).
+        new row of counts), "ranking" (of pairs of nodes), "list" (of items), "difference" (of two
+        predictors) or "given" (the one scored).
     method : str
         The inequality used.
     sample_size : int
@@ -155,7 +158,7 @@ class Certificate:
         Parameters
         ----------
         unit : str
-            "rows", "distinct rows", "groups", "pairs", "events", "bursts" or "documents".
+            "rows", "distinct rows", "groups", "pairs", "links", "events", "bursts" or "documents".
 
         Returns
         -------
