@@ -1,7 +1,9 @@
-"""From an edge list or an adjacency matrix to the pairs of nodes that count as observed."""
+"""From a graph in any form to the pairs of nodes that count as observed."""
 
 import math
+import sys
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,10 @@ MAX_PAIRS = 600_000
 ZEROS_PER_EDGE = 3
 
 MIRRORED_SHARE = 0.55
+
+# Counts of events are often small, which measurements in whole units seldom are.
+SMALL_COUNT, SMALL_SHARE = 3, 0.1
+
 CHOOSE = "set absent to 'zero' or 'missing'."
 
 
@@ -45,8 +51,22 @@ class Edges:
         return pairs[:, 0].astype(np.int64) * len(self.nodes) + pairs[:, 1]
 
     def weights_of(self, pairs: Integers) -> Floats:
-        places = pd.Index(self.keys(self.pairs)).get_indexer(pd.Index(self.keys(pairs)))
-        return np.append(self.weights, 0.0)[places]
+        """Of a graph with `zeros`, whose pairs are in sorted order."""
+        own, asked = self._sorted_keys, self.keys(pairs)
+        places = np.searchsorted(own, asked).clip(max=len(own) - 1)
+        return np.where(own[places] == asked, self.weights[places], 0.0)
+
+    @cached_property
+    def _sorted_keys(self) -> Integers:
+        return self.keys(self.pairs)
+
+    @property
+    def n_observed(self) -> int:
+        return self.n_pairs if self.zeros else len(self.pairs)
+
+    def links(self) -> "Edges":
+        """The pairs whose weight is not 0, once each."""
+        return self if self.zeros else _once_each(replace(self, zeros=True, groups=None))
 
     def all_pairs(self) -> Integers:
         upper = np.stack(np.triu_indices(len(self.nodes), 1), axis=1).astype(np.int32)
@@ -55,29 +75,43 @@ class Edges:
     def random_pairs(self, size: int, rng: np.random.Generator) -> Integers:
         """Independent, uniform pairs."""
         n = len(self.nodes)
-        first = rng.integers(n, size=size)
-        pairs = np.stack([first, (first + rng.integers(1, n, size=size)) % n], axis=1)
-        return (pairs if self.directed else np.sort(pairs, axis=1)).astype(np.int32)
+        first = rng.integers(n, size=size, dtype=np.int32)
+        second = rng.integers(n - 1, size=size, dtype=np.int32)
+        pairs = np.stack([first, second + (second >= first)], axis=1)
+        return pairs if self.directed else in_order(pairs)
 
-    def with_sampled_zeros(self, rng: np.random.Generator) -> tuple["Edges", float]:
-        """The edges and some non-edges, and how many pairs each zero stands for."""
-        drawn = self.random_pairs(ZEROS_PER_EDGE * len(self.pairs), rng)
-        zeros = drawn[self.weights_of(drawn) == 0]
-        pairs, weights = (
-            np.vstack([self.pairs, zeros]),
-            np.append(self.weights, np.zeros(len(zeros))),
-        )
-        return replace(self, pairs=pairs, weights=weights), self.n_pairs / len(drawn)
+
+def in_order(pairs: Integers) -> Integers:
+    """Each pair with its smaller code first; `np.sort` is slow on short rows."""
+    return np.stack([np.minimum(*pairs.T), np.maximum(*pairs.T)], axis=1)
+
+
+def are_counts(weights: Floats) -> bool:
+    return bool(weights.min() >= 1 and (weights == np.floor(weights)).all())
+
+
+def is_networkx(X: Any) -> bool:
+    """It is slow to import, and nobody has such a graph without having done so."""
+    return "networkx" in sys.modules and isinstance(X, sys.modules["networkx"].Graph)
 
 
 def read_edges(
     X: Any, y: Any, directed: bool | None, absent: str, scale: Any, groups: Any = None
 ) -> Edges:
-    """X is an edge list with weights y, or without y a square matrix or an unweighted list."""
+    """X is an edge list with any weights y, a square matrix or a networkx graph."""
     inputs.check_choice("absent", absent, ("auto", "missing", "zero"))
+    if is_networkx(X):
+        if y is not None or groups is not None:
+            raise ValueError(
+                "A networkx graph takes neither y nor groups; its weights are its edges' 'weight'."
+            )
+        return _from_networkx(X, directed, absent, scale)
     if from_matrix := y is None and _is_adjacency(X):
         nodes, pairs, values = _matrix_entries(X)
-        if directed is None:
+        if directed is None and sparse.issparse(X) and values.all() and _equals_transpose(X):
+            directed, is_upper = False, pairs[:, 0] <= pairs[:, 1]
+            pairs, values = pairs[is_upper], values[is_upper]
+        elif directed is None:
             directed = not _is_symmetric(pairs, as_numbers(values), len(nodes))
         zeros = absent == "zero" or (absent == "auto" and _lists_only_links(X, values))
     else:
@@ -97,23 +131,53 @@ def read_edges(
                 "Every weight is 1, so the pairs not listed could be zeros or unknown; " + CHOOSE
             )
         zeros = absent == "zero" or (absent == "auto" and y is None)
-    weights = as_numbers(values, scale)
-    distinct = pairs[:, 0] != pairs[:, 1]
     if groups is not None:
         if zeros or from_matrix:
             raise ValueError("groups needs a list of weighted edges, with absent='missing'.")
-        groups = group_numbers(groups, len(pairs))[distinct]
-    pairs, weights = pairs[distinct], weights[distinct]
-    if len(pairs) == 0:
-        raise ValueError("The graph has no edge between two different nodes.")
-    if not directed:
-        kept = _without_mirror_images(pairs, weights, len(nodes))
-        pairs, weights = np.sort(pairs[kept], axis=1), weights[kept]
-        groups = None if groups is None else groups[kept]
-    edges = Edges(
-        nodes, pairs.astype(np.int32), weights, bool(directed), zeros, from_matrix, groups
+        groups = group_numbers(groups, len(pairs))
+    weights = as_numbers(values, scale)
+    return _tidied(Edges(nodes, pairs, weights, bool(directed), zeros, from_matrix, groups))
+
+
+def _from_networkx(graph: Any, directed: bool | None, absent: str, scale: Any) -> Edges:
+    """Where other pairs are zeros, a multigraph's parallel edges add up."""
+    nodes = pd.Index(list(graph), tupleize_cols=False)
+    codes = {node: code for code, node in enumerate(graph)}
+    listed = list(graph.edges(data="weight", default=1))
+    pairs = np.array([[codes[edge[end]] for edge in listed] for end in (0, 1)], np.int32).T
+    try:
+        weights = as_numbers(np.fromiter((edge[2] for edge in listed), object, len(listed)), scale)
+    except ValueError as error:
+        raise ValueError(f"With the weights of graph.edges as y: {error}") from None
+    if directed and not graph.is_directed():
+        pairs, weights = np.vstack([pairs, pairs[:, ::-1]]), np.tile(weights, 2)
+    is_counted = (
+        len(listed) and are_counts(weights) and (weights <= SMALL_COUNT).mean() >= SMALL_SHARE
     )
-    return _once_each(edges) if zeros else edges
+    zeros = absent == "zero" or (absent == "auto" and bool(is_counted))
+    directed = graph.is_directed() if directed is None else bool(directed)
+    edges = Edges(nodes, pairs, weights, directed, zeros, False)
+    if zeros and graph.is_multigraph() and listed:
+        edges = _once_each(edges, adds=True)
+        as_numbers(edges.weights, scale)
+    return _tidied(edges)
+
+
+def _tidied(edges: Edges) -> Edges:
+    """Without self-loops, and with each pair of an undirected graph written one way."""
+    rows = np.flatnonzero(edges.pairs[:, 0] != edges.pairs[:, 1])
+    if len(rows) == 0 or (edges.zeros and not edges.weights[rows].any()):
+        raise ValueError("The graph has no edge between two different nodes.")
+    pairs: Integers = edges.pairs.take(rows, 0).astype(np.int32)
+    weights = edges.weights[rows]
+    if not edges.directed:
+        if not edges.zeros:
+            kept = _without_mirror_images(pairs, weights, len(edges.nodes))
+            pairs, weights, rows = pairs[kept], weights[kept], rows[kept]
+        pairs = in_order(pairs)
+    groups = None if edges.groups is None else edges.groups[rows]
+    edges = replace(edges, pairs=pairs, weights=weights, groups=groups)
+    return _once_each(edges) if edges.zeros else edges
 
 
 def _is_adjacency(X: Any) -> bool:
@@ -154,7 +218,7 @@ def _lists_only_links(X: Any, values: np.ndarray) -> bool:
         return len(values) == np.size(X)
     if (values == 0).any():
         return False
-    if (values != 1).any():
+    if not are_counts(as_numbers(values)):
         raise ValueError(
             "The pairs that this weighted sparse matrix leaves out could be zeros or unknown; "
             + CHOOSE
@@ -174,6 +238,11 @@ def _directions(pairs: Integers, weights: Floats, n: int) -> tuple[Integers, Int
     return rows, np.stack([np.bincount(groups[way], minlength=len(rows)) for way in ways])
 
 
+def _equals_transpose(matrix: Any) -> bool:
+    matrix = sparse.csr_array(matrix)
+    return bool((matrix != matrix.T).nnz == 0)
+
+
 def _is_symmetric(pairs: Integers, weights: Floats, n: int) -> bool:
     return np.array_equal(*_directions(pairs, weights, n)[1])
 
@@ -189,10 +258,15 @@ def _without_mirror_images(pairs: Integers, weights: Floats, n: int) -> Integers
     return slice(None)
 
 
-def _once_each(edges: Edges) -> Edges:
-    """The non-zero pairs in sorted order; one listed several times gets its mean weight."""
-    keys, firsts, groups = np.unique(
-        edges.keys(edges.pairs), return_index=True, return_inverse=True
-    )
-    weights = np.bincount(groups, edges.weights, len(keys)) / np.bincount(groups)
-    return replace(edges, pairs=edges.pairs[firsts][weights != 0], weights=weights[weights != 0])
+def _once_each(edges: Edges, adds: bool = False) -> Edges:
+    """The non-zero pairs in sorted order; one listed several times gets its mean weight, or sum."""
+    keys, weights = edges.keys(edges.pairs), edges.weights
+    if adds or weights.min() < weights.max():
+        keys, groups = np.unique(keys, return_inverse=True)
+        weights = np.bincount(groups, weights) / (1 if adds else np.bincount(groups))
+    else:
+        keys.sort()
+        keys = keys[np.diff(keys, prepend=-1) > 0]
+        weights = weights[: len(keys)]
+    pairs = np.stack(np.divmod(keys[weights != 0], len(edges.nodes)), axis=1, dtype=np.int32)
+    return replace(edges, pairs=pairs, weights=weights[weights != 0])
