@@ -22,6 +22,8 @@ from pac_core.io import archive
 from pac_core.models.density.factor_form import FactorForm
 from pac_core.models.density.sequential import Partition
 from pac_core.models.ensemble.model import Ensemble, Posterior
+from pac_core.models.graph.groups import Groups
+from pac_core.models.graph.predictor import LinkDensity, LinkPredictor, LinkTable
 from pac_core.models.grid.model import Grid
 from pac_core.models.recommender.model import Picks
 from pac_core.models.recommender.ranker import Ranker
@@ -41,7 +43,7 @@ _DENSITY = f"{_IDS} open_ n_fitted_ n_iter_"
 STORED = {
     "CoClusterRegressor": f"{_GRID} depths_ rated_ ranker_",
     "CoClusterClassifier": _GRID,
-    "GraphClustering": f"{_GRID} depths_ directed_ absent_",
+    "GraphClustering": f"{_GRID} depths_ directed_ absent_ groups_ links_ link_evidence_",
     "CoClusterEnsemble": f"{_IDS} target_ ensemble_ cell_means_ depths_ rated_ ranker_",
     "CoClusterRecommender": f"{_IDS} rated_ picks_ certified_picks_ n_fitted_users_ centres_",
     "ClusterTreeClassifier": f"{_IDS} target_ binnings_ tree_ cell_counts_ beta_ path_ n_iter_",
@@ -63,8 +65,12 @@ FIELDS = {
     FactorForm: "partition marginals smoothing uniform",
     GibbsEvidence: "confusion loss loss_name costs sample_size predictor factor assumptions",
     Grid: "tables labels",
+    Groups: "labels means",
     HoldoutEvidence: "losses maximum loss_name predictor constant_loss assumptions",
     Intervals: "kind cuts",
+    LinkDensity: "source_shares target_shares tables proportions directed",
+    LinkPredictor: "density slope offsets loss",
+    LinkTable: "sources targets lifts",
     Node: "table counts column children",
     NodeTerm: "name frequencies losses n_inputs cost",
     NumericTarget: "scale loss_name predictor",
@@ -150,6 +156,8 @@ def load(path: str | Path) -> Any:
         parameters = content["parameters"]
         if version < 2 and name in ("GraphClustering", "BoundFeatureSelector"):
             parameters = {"n_jobs": None} | parameters
+        if version < 2 and name == "GraphClustering":
+            parameters = {"degree_corrected": None} | parameters
         model = getattr(pac_core, name)(**parameters)
         require(parameters, model.get_params(), name)
         vars(model).update({key: fitted[key] for key in [*names, OPTIONAL] if key in fitted})
@@ -168,6 +176,7 @@ def _migrated(fitted: dict[str, Any], estimator: str, version: int) -> dict[str,
     if version < 2:
         added: dict[str, Any] = {"calibrated_": False, "depths_": (), "row_evidence_": None}
         added["ranker_"] = None if fitted.get("rated_") is None else Ranker(fitted["rated_"])
+        added |= dict.fromkeys(["groups_", "links_", "link_evidence_"])
         added["n_fitted_"] = list(map(len, fitted.get("ids_", [])))
         fitted = added | fitted
     return fitted
