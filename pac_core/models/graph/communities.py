@@ -14,7 +14,7 @@ from pac_core.core.arrays import Floats, Integers, totals
 from pac_core.models.density.sequential import known_n_log_n
 from pac_core.models.graph.network import Grouping, Network, renumbered, tally
 
-MOST_ROUNDS = 5
+MOST_ROUNDS, MOST_RESOLUTIONS = 5, 4
 
 # Visits to each node. From single nodes they are few, as more let one group overrun another.
 FIRST_VISITS, MOST_VISITS = 2, 12
@@ -51,23 +51,30 @@ def settled(grouping: Grouping, rng: np.random.Generator, merges: bool = True) -
 
 
 def at_own_resolution(network: Network, rng: np.random.Generator) -> Iterator[Grouping]:
-    """Settled communities, from plain modularity's on, while a new resolution saves more."""
-    resolution, saved = 1.0, -math.inf
-    for _ in range(MOST_ROUNDS):
+    """Settled communities, from plain modularity's on, while they show a finer resolution.
+
+    Settling merges groups but splits none, so only a finer start can add anything.
+    """
+    resolution, is_large = 1.0, network.n_starts == 1
+    for _ in range(2 if is_large else MOST_RESOLUTIONS):
         start = communities(network, resolution, rng)
         yield (grouping := settled(start, rng))
-        if grouping.community_saving <= max(saved, 0):
+        if grouping.community_saving <= 0 or (is_large and _is_resolved(grouping)):
             return
-        previous, resolution, saved = resolution, _prices(start)[0], grouping.community_saving
-        # Settling merges groups but splits none, so only a finer start can add anything.
-        if resolution < 1.2 * previous or (network.n_starts == 1 and _is_resolved(grouping)):
+        previous, resolution = resolution, _prices(start)[0]
+        if resolution < 1.1 * previous:
             return
 
 
 def _is_resolved(grouping: Grouping) -> bool:
-    """Modularity hides only groups with fewer links than about the root of twice the total."""
-    links = len(grouping.network.pairs)
-    return bool(grouping.shares @ grouping.shares * links > 30 * math.sqrt(2 * links))
+    """Whether no group looks like several: all are alike, and far above modularity's limit.
+
+    It hides groups with fewer links than about the root of twice the total.
+    """
+    links, typical = len(grouping.network.pairs), grouping.inside[1]
+    return bool(
+        typical * links > 10 * math.sqrt(2 * links) and grouping.shares.max() < 1.4 * typical
+    )
 
 
 def _prices(grouping: Grouping) -> tuple[float, float]:
