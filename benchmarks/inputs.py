@@ -59,3 +59,16 @@ def edges(size: int) -> pd.DataFrame:
     inside = 10 * rng.integers(n // 10, size=size) + sources % 10
     targets = np.where(rng.random(size) < 0.7, inside, rng.integers(n, size=size))
     return pd.DataFrame({"source": sources, "destination": targets})
+
+
+def uneven_edges(size: int, n_blocks: int) -> pd.DataFrame:
+    """A graph of mean degree 10 with hubs; node i is in block i mod `n_blocks`."""
+    rng, n = np.random.default_rng(0), size // 5
+
+    def nodes(count: int) -> np.ndarray:
+        return (count * rng.random(size) ** 2).astype(int)
+
+    sources = nodes(n)
+    inside = n_blocks * nodes(n // n_blocks) + sources % n_blocks
+    targets = np.where(rng.random(size) < 0.7, inside, nodes(n))
+    return pd.DataFrame({"source": sources, "destination": targets})

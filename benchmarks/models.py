@@ -90,7 +90,7 @@ CASES = [
         {"n_clusters": 12, "beta": np.inf, "n_init": 4},
     ),
     Case("tree-density", inputs.survey, (10**4, 10**5), peers.chow_liu, "log loss"),
-    Case("graph", inputs.edges, (10**4, 10**6), peers.louvain, "1 - NMI"),
+    Case("graph", inputs.edges, (10**4, 10**6), peers.leiden, "1 - NMI"),
 ]
 
 

@@ -118,13 +118,12 @@ def chow_liu(table: pd.DataFrame) -> Predictor:
     )
 
 
-def louvain(table: pd.DataFrame) -> Predictor:
-    import networkx
+def leiden(table: pd.DataFrame) -> Predictor:
+    """With igraph's default of two iterations. The nodes are numbers already."""
+    import igraph
 
-    groups = networkx.community.louvain_communities(
-        networkx.Graph(table.to_numpy().tolist()), seed=0
-    )
-    labels = pd.Series({node: label for label, group in enumerate(groups) for node in group})
+    graph = igraph.Graph(edges=table.to_numpy().tolist()).simplify()
+    labels = pd.Series(graph.community_leiden("modularity").membership)
     return lambda _: labels
 
 
