@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 import pandas as pd
 
+from benchmarks.communities import communities, large_graphs, links
 from benchmarks.kernels import kernels
 from benchmarks.models import models
 from benchmarks.ratings import start_up, surprise, using
@@ -17,7 +18,19 @@ from pac_core.io.writing import to_markdown
 
 PARTS = {
     part.__name__: part
-    for part in (thesis, surprise, models, using, start_up, scale, newsgroups, kernels)
+    for part in (
+        thesis,
+        surprise,
+        models,
+        using,
+        start_up,
+        scale,
+        newsgroups,
+        kernels,
+        communities,
+        links,
+        large_graphs,
+    )
 }
 
 
@@ -38,7 +51,7 @@ def main(parts: tuple[str, ...], quick: bool, page: Path | None) -> None:
             click.echo(f"{name}: skipped, as an input is missing: {error}\n")
             continue
         click.echo(f"{name}\n\n{table}")
-        if page:
+        if page and f"<!-- {name} -->\n" in page.read_text():
             head, mark, tail = page.read_text().partition(f"<!-- {name} -->\n")
             page.write_text(head + mark + table + re.sub(r"\A(\|.*\n)*", "", tail))
 
