@@ -284,7 +284,7 @@ PLANS = {
     ),
     "unobserved-edges": Plan(
         partial(worlds.communities, 300, within=0.25),
-        {"graph": checks.listed_graph(GraphClustering(4), twins.SILENT, unobserved=0.2)},
+        {"graph": checks.listed_graph(GraphClustering(4), twins.SILENT, unobserved=0.3)},
     ),
     "drift": Plan(
         partial(blocks, (6, 6), 2000, 1.5),
