@@ -10,6 +10,7 @@ import pytest
 import pac_core
 from pac_core.models.density import kernels as sequential_kernel
 from pac_core.models.ensemble import kernels as ensemble_kernels
+from pac_core.models.graph import kernels as graph_kernels
 from pac_core.models.grid import kernels
 from pac_core.models.tree import kernels as tree_kernels
 from pac_core.runtime.compiling import Kernel, compiled
@@ -99,12 +100,13 @@ def test_each_kernel_has_one_signature():
         pac_core.CoClusterRegressor(beta=1).fit(X[:, :n_axes], y)
     pac_core.CoClusterEnsemble(n_iter=2).fit(X[:, :2], y)
     pac_core.GraphClustering(beta=1).fit(X[:, :2], y)
+    pac_core.GraphClustering().fit(rng.integers(40, size=(200, 2)))
     pac_core.CoClusterDensity(2).fit(X)
     pac_core.ClusterTreeDensity().fit(X)
     pac_core.ClusterTreeClassifier(n_rounds=1).fit(X, y > 12)
     counts = {
         name: len(kernel.dispatcher.signatures)
-        for module in (ensemble_kernels, kernels, sequential_kernel, tree_kernels)
+        for module in (ensemble_kernels, graph_kernels, kernels, sequential_kernel, tree_kernels)
         for name, kernel in vars(module).items()
         if isinstance(kernel, Kernel)
     }
