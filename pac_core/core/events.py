@@ -12,6 +12,9 @@ from pac_core.core.grouping import check_codes, row_keys
 # NumPy's exact sampling without replacement stops at a thousand million.
 MAX_EVENTS = 10**9 - 1
 
+# Up to this many events for each tuple, it is quicker to list them all and draw from the list.
+FEW_EACH = 4
+
 
 @dataclass(frozen=True)
 class Events:
@@ -42,6 +45,8 @@ class Events:
 
     def compacted(self) -> "Events":
         """Each tuple that occurred once only, in sorted order, however the input listed them."""
+        if (np.diff(row_keys(self.codes)) > 0).all():
+            return self._keeping(self.counts, self.codes)
         keys = tuple_numbers(self.codes)
         firsts = np.empty(keys.max() + 1, np.int64)
         firsts[keys] = np.arange(len(keys))
@@ -77,13 +82,18 @@ class Events:
         return [totals(codes, self.counts, n) for codes, n in columns]
 
     def _keeping(self, counts: Floats, codes: Integers) -> "Events":
-        return Events(codes[counts > 0].astype(np.int32), counts[counts > 0], self.shape)
+        kept = np.flatnonzero(counts > 0)
+        return Events(codes.take(kept, 0).astype(np.int32, copy=False), counts[kept], self.shape)
 
 
 def drawn_from(counts: Integers, share: float, rng: np.random.Generator) -> Integers:
     """How many of each count are in a random `share` of their total: never none, and never all."""
     total = int(counts.sum())
-    return rng.multivariate_hypergeometric(counts, min(max(round(share * total), 1), total - 1))
+    size = min(max(round(share * total), 1), total - 1)
+    if total > FEW_EACH * len(counts):
+        return rng.multivariate_hypergeometric(counts, size)
+    owners = np.arange(len(counts), dtype=np.int32).repeat(counts)
+    return np.bincount(rng.choice(owners, size, replace=False, shuffle=False), None, len(counts))
 
 
 def tuple_numbers(codes: Integers) -> Integers:

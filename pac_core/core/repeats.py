@@ -155,8 +155,8 @@ def peak(counts: Numbers) -> int | None:
     Those give a mixture of Poisson counts, so with f(k) cells of count k, k! f(k) is log-convex.
     """
     values, frequencies = np.unique(counts, return_counts=True)
-    around = pd.Series(frequencies, values)
-    before, after = (around.reindex(values + step, fill_value=0).to_numpy() for step in (-1, 1))
+    adjoin = np.diff(values) == 1
+    before, after = np.append(0, frequencies[:-1] * adjoin), np.append(frequencies[1:] * adjoin, 0)
     least = (np.sqrt(frequencies) - 1.5).clip(0) ** 4 * values / (values + 1)
     most = ((np.sqrt(before) + 1.5) * (np.sqrt(after) + 1.5)) ** 2
     peaks = (values > 1) & (least > most)
@@ -203,7 +203,8 @@ def _fill_too_few(counts: Numbers, marginals: Sequence[Numbers], size: float) ->
     """Whether fewer cells occur than independent columns would fill, in bursts of this size."""
     rng, total = np.random.default_rng(0), float(counts.sum())
     shares = (marginal / marginal.sum() for marginal in marginals)
-    log_probabilities = sum(np.log(rng.choice(part, PROBES, p=part)) for part in shares)
+    drawn = (part.repeat(rng.multinomial(PROBES, part)) for part in shares)
+    log_probabilities = sum(np.log(rng.permutation(part)) for part in drawn)
     rates = total / size * np.exp(np.maximum(log_probabilities, -100))
     expected = total / size * np.mean(-np.expm1(-rates) / rates)
     # Where nearly every cell is filled, the two numbers differ only by noise.
