@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, check_non_negative, validate_data
 
 from pac_core.base.density import Density
 from pac_core.base.description import Description
@@ -16,30 +16,34 @@ from pac_core.core import inputs, repeats
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.columns import as_pandas
 from pac_core.core.events import Events
-from pac_core.core.vocabulary import UNKNOWN, heaviest_ids
+from pac_core.core.vocabulary import UNKNOWN, Vocabulary
+from pac_core.models.density.clusters import ClustersMixin
 from pac_core.models.density.documents import row_log_density
 from pac_core.models.density.factor_form import mixture_log_density
 from pac_core.models.density.fitting import DensityFittingMixin
 from pac_core.models.density.rows import RowCertificateMixin
 
 
-class CoClusterDensity(RowCertificateMixin, DensityFittingMixin, Density):
+class CoClusterDensity(ClustersMixin, RowCertificateMixin, DensityFittingMixin, Density):
     """The distribution of co-occurring values, such as words, with a bound on its log loss.
 
     The model is (4.15), q(x1..xd) = q(c1..cd) q(x1|c1) ... q(xd|cd), with hard clusters from
-    Algorithm 6.2. `fit` takes a matrix of counts, and `fit_events` a table of events.
+    Algorithm 6.2. `fit` takes a matrix of counts, and `fit_events` a table of events. The clusters
+    that it shows are one level of a hierarchy over the density's, which may be hundreds.
 
     Parameters
     ----------
     n_clusters : int, tuple or None, default=None
-        Each axis's clusters. None, or None in a tuple such as (3, None), has them chosen.
+        Each axis's clusters. None, or None in a tuple such as (3, None), has them chosen, and a
+        readable level shown. (k, None) is the quick way to k clusters of a matrix's rows.
     beta : "validation", "bound" or float, default="validation"
         The weight of N I(C1; C2) against the tables' cost. "validation" chooses it on part of the
         training data, and "bound" for the best guarantee. Cluster counts are chosen by the bound
         under "bound", and otherwise by validation. `math.inf` is information-theoretic
-        co-clustering.
+        co-clustering. Under "validation", a matrix's row labels are refined on all its events.
     n_init : int, default=10
-        Restarts. The one with the lowest objective gives the clusters.
+        Restarts. The one with the lowest objective gives the clusters. (k, None) makes a third as
+        many, from better starts.
     mixture : bool, default=True
         Whether the density is the mean of all the restarts', which predicts better.
     smoothing : "validation", "bound", "thesis" or None, default=None
@@ -70,7 +74,7 @@ class CoClusterDensity(RowCertificateMixin, DensityFittingMixin, Density):
     column_labels_ : ndarray of int
         The clusters of the second axis, in the order of `ids_[1]`.
     n_clusters_ : tuple of int
-        The clusters in use on each axis.
+        The clusters shown on each axis.
     beta_ : float
         The beta given or chosen.
     path_ : DataFrame
@@ -168,6 +172,7 @@ class CoClusterDensity(RowCertificateMixin, DensityFittingMixin, Density):
         if len(documents := self._fit_codes(events, is_matrix=True)):
             distinct = np.unique(repeats.first_copies(events)[documents])
             self.row_evidence_ = self._score_documents(events.matrix()[distinct])
+        self._fit_hierarchy(lambda: events)
         return self
 
     def fit_events(self, X: Any, counts: Any = None, *, groups: Any = None) -> Self:
@@ -191,7 +196,48 @@ class CoClusterDensity(RowCertificateMixin, DensityFittingMixin, Density):
         """
         super().fit_events(X, counts, groups=groups)
         self.from_matrix_, self.row_evidence_ = False, None
+        self._fit_hierarchy(lambda: self._events(self._event_table(X), counts))
         return self
+
+    def predict(self, X: Any, counts: Any = None) -> Integers:
+        """The row cluster of each new row, such as a document.
+
+        Parameters
+        ----------
+        X : matrix or table
+            In the form used to fit. A matrix has the same columns. In a table of events, those
+            with the same first value make up one new row, and unknown second values are ignored.
+        counts : array-like of shape (n_rows,), default=None
+            How often each row of a table occurred.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The cluster whose columns predict the row best, or 0 for a row with no known column.
+            Each event of a table gets its row's. No certificate covers these labels.
+
+        Raises
+        ------
+        ValueError
+            If the model has other than two axes, or a count is negative.
+        """
+        check_is_fitted(self)
+        if len(self.ids_) != 2:
+            raise ValueError(f"Only a model of two axes has rows to label, not {len(self.ids_)}.")
+        if self.from_matrix_:
+            if counts is not None:
+                raise ValueError("counts is for a table of events; a matrix holds its own.")
+            return self.hierarchy_.place(self._matrix(X, fitting=False))
+        table = self._event_table(X)
+        rows = Vocabulary.learn(table.iloc[:, 0])[0]
+        columns = Vocabulary(self.ids_[1]).encode(table.iloc[:, 1], True, self.columns_[1])
+        weights = np.ones(len(table)) if counts is None else inputs.as_targets(counts, len(table))
+        check_non_negative(weights, "counts")
+        known = (columns != UNKNOWN) & (columns < self.n_fitted_[1])
+        matrix = sparse.csr_array(
+            (weights[known], (rows[known], columns[known])), (rows.max() + 1, self._shape[1])
+        )
+        return self.hierarchy_.place(matrix)[rows]
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log probability of the events in X.
@@ -258,70 +304,6 @@ class CoClusterDensity(RowCertificateMixin, DensityFittingMixin, Density):
             )
         return events
 
-    @property
-    def row_labels_(self) -> Integers:
-        """The clusters of the first axis, in the order of `ids_[0]`."""
-        return self.clusters(0).to_numpy()
-
-    @property
-    def column_labels_(self) -> Integers:
-        """The clusters of the second axis, in the order of `ids_[1]`."""
-        return self.clusters(1).to_numpy()
-
-    @property
-    def n_clusters_(self) -> tuple[int, ...]:
-        """The clusters in use on each axis."""
-        return tuple(self.members_[0].partition.counts.shape)
-
-    def clusters(self, axis: int | str = 0) -> pd.Series:
-        """Each value's cluster, in the best restart.
-
-        Parameters
-        ----------
-        axis : int or str, default=0
-            The axis, by position or name.
-
-        Returns
-        -------
-        Series
-            Clusters, numbered from 0 and indexed by value.
-        """
-        axis = self._axis(axis)
-        ids = self.ids_[axis].rename(self._names[axis])
-        assignments = self.members_[0].partition.clusters[axis][self._own_codes(axis)]
-        return pd.Series(assignments, ids, name="cluster")
-
-    def cell_table(self) -> pd.DataFrame:
-        """Each cell's probability, in the best restart.
-
-        Returns
-        -------
-        DataFrame
-            A column for each cluster of the last axis, and a row for each combination of the other
-            axes' clusters.
-        """
-        check_is_fitted(self)
-        return self._cell_frame(self.members_[0].cells())
-
-    def top_values(self, axis: int | str = 1, n: int = 10) -> dict[int, list[Any]]:
-        """Each cluster's commonest values.
-
-        Parameters
-        ----------
-        axis : int or str, default=1
-            The axis, by position or name.
-        n : int, default=10
-            The most values for each cluster.
-
-        Returns
-        -------
-        dict of int to list
-            For each cluster, its values from the commonest down.
-        """
-        assignments = self.clusters(axis)
-        shares = self.members_[0].marginals[axis := self._axis(axis)][self._own_codes(axis)]
-        return heaviest_ids(assignments, shares, n)
-
     def describe(self, delta: float = 0.05) -> Description:
         """The fitted density in plain values.
 
@@ -337,15 +319,14 @@ class CoClusterDensity(RowCertificateMixin, DensityFittingMixin, Density):
         """
         description = super().describe(delta).with_clusters(self.n_clusters, self.n_clusters_)
         rows = {"row_certificate": self.row_certificate(delta)} if self.row_evidence_ else {}
+        facts: dict[str, Any] = {"beta": "infinite" if self.beta_ == math.inf else self.beta_}
+        if (finest := self.hierarchy_.leaves.partition.counts.shape) != self.n_clusters_:
+            facts = {"clusters_at_most": finest} | facts
         return replace(
-            description.with_facts(beta="infinite" if self.beta_ == math.inf else self.beta_),
+            description.with_facts(**facts),
             path=self.path_,
             certificates=description.certificates | rows,
         )
-
-    def _own_codes(self, axis: int) -> Integers:
-        codes = np.arange(len(self.ids_[axis]))
-        return np.where(codes < self.n_fitted_[axis], codes, UNKNOWN)
 
     def _event_table(self, X: Any) -> pd.DataFrame:
         if not self.from_matrix_:
@@ -354,13 +335,23 @@ class CoClusterDensity(RowCertificateMixin, DensityFittingMixin, Density):
             raise ValueError("An event of a matrix is a row and a column, so X needs two columns.")
         return table
 
-    def _matrix_events(self, X: Any, fitting: bool) -> Events:
+    def _matrix(self, X: Any, fitting: bool) -> sparse.csr_array:
+        checked = check_array(X, accept_sparse="csr", dtype=float, ensure_non_negative=True)
         validate_data(self, X, reset=fitting, skip_check_array=True)
-        matrix = sparse.coo_array(check_array(X, accept_sparse=True, dtype=float))
+        return sparse.csr_array(checked)
+
+    def _matrix_events(self, X: Any, fitting: bool) -> Events:
+        matrix = self._matrix(X, fitting).tocoo()
         return Events(np.stack([matrix.row, matrix.col], axis=1), matrix.data, matrix.shape)
 
     def _log_density(self, codes: Integers) -> Floats:
         return mixture_log_density(self.members_, codes)
+
+    def _check_whole(self) -> None:
+        super()._check_whole()
+        for axis in range(len(self.ids_)):
+            self._level(axis, self.n_clusters_[axis])
+            self.top_values(axis, 1)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,4 +1,4 @@
-"""The compiled inner loop of Algorithm 6.2."""
+"""The compiled inner loops: Algorithm 6.2's, and that of `topics.py`."""
 
 import math
 
@@ -123,4 +123,66 @@ def reassign(
             moved += 1
         for cell in active:
             profile[cell] = 0
+    return moved
+
+
+@compiled
+def move_rows(
+    starts: Integers,
+    columns: Integers,
+    weights: Floats,
+    order: Integers,
+    clusters: Integers,
+    table: Floats,
+    padding: float,
+    homes: Integers,
+    row_homes: Integers,
+) -> int:
+    """Move each row in `order` to the cluster whose other rows predict it best; count the moves.
+
+    Row x is `starts[x]:starts[x + 1]`, and may only be in a cluster whose home is its own.
+    `table[column, cluster]` is kept up to date. No cluster loses its last row, unless it must.
+    """
+    n_columns, m = table.shape
+    logs, totals = np.empty((n_columns, m), np.float32), np.zeros(m)
+    empty = math.log(padding)
+    for column in range(n_columns):
+        for c in range(m):
+            count = table[column, c]
+            logs[column, c] = np.log(np.float32(count + padding)) if count > 0 else empty
+            totals[c] += count
+    sizes = np.zeros(m, np.int64)
+    for cluster in clusters:
+        sizes[cluster] += 1
+
+    scores, moved = np.empty((1, m), np.float32), 0
+    for x in order:
+        old, start, stop = clusters[x], starts[x], starts[x + 1]
+        if sizes[old] == 1 and homes[old] == row_homes[x]:
+            continue
+        sum_rows(scores, 0, logs, columns, weights, start, stop)
+        staying, total = 0.0, 0.0
+        for i in range(start, stop):
+            rest = max(table[columns[i], old] - weights[i], 0.0)
+            staying += weights[i] * np.log(np.float32(rest + padding))
+            total += weights[i]
+        scores[0, old], totals[old] = staying, max(totals[old] - total, 0.0)
+        new, best = old, -np.inf
+        for c in range(m):
+            if homes[c] == row_homes[x]:
+                score = scores[0, c] - total * math.log(totals[c] + total * padding)
+                if score > best:
+                    new, best = c, score
+        totals[new] += total
+        if new != old:
+            for i in range(start, stop):
+                column = columns[i]
+                table[column, old] = max(table[column, old] - weights[i], 0.0)
+                table[column, new] += weights[i]
+                logs[column, old] = np.log(np.float32(table[column, old] + padding))
+                logs[column, new] = np.log(np.float32(table[column, new] + padding))
+            sizes[old] -= 1
+            sizes[new] += 1
+            clusters[x] = new
+            moved += 1
     return moved

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pac_core.core.arrays import Integers
+from pac_core.core.arrays import Integers, totals
+from pac_core.core.events import Events
 from pac_core.models.density.sequential import Partition, Sequential
+from pac_core.models.density.topics import Topics
 from pac_core.models.grid.starts import MAX_TENSOR_CELLS
 from pac_core.runtime.progress import tracked
 from pac_core.runtime.threads import in_threads
@@ -22,6 +24,9 @@ PATIENCE = 3
 # The partition that gives the assignments stops at this share of the others' tolerance.
 POLISH_TOLERANCE = 0.03
 SHAKES, SCATTERED, FEW_CLUSTERS = 5, 0.15, 10
+
+# More column clusters than this add little to what a few row clusters predict.
+COLUMN_CLUSTERS_EACH, FEWEST_COLUMN_CLUSTERS = 5, 16
 
 Trial = dict[str, Any]
 
@@ -73,6 +78,31 @@ class Restarts:
                 best, self.algorithm.improve(start, *options), key=lambda result: result[1][-1]
             )
         return best
+
+
+def topic_partitions(
+    events: Events, k: int, seeds: Sequence[int], restarts_on: Callable[[Events], Restarts]
+) -> list[Partition]:
+    """Each restart of `Topics`, the best first, with the columns clustered to suit its rows."""
+    topics, (n_rows, n_columns) = Topics.of(events.matrix()), events.shape
+    m = min(n_columns, max(FEWEST_COLUMN_CLUSTERS, COLUMN_CLUSTERS_EACH * k))
+
+    def with_columns(task: tuple[Integers, int]) -> Partition:
+        rows, rng = topics.widened(task[0], n_rows), np.random.default_rng(task[1])
+        # Each row cluster is pooled into one row, so a sweep does not grow with the rows.
+        n_pooled, (of_row, of_column) = int(rows.max()) + 1, events.codes.T
+        cells = rows[of_row] * np.int64(n_columns) + of_column
+        counts = totals(cells, events.counts, n_pooled * n_columns).reshape(n_pooled, n_columns)
+        pooled = restarts_on(
+            Events(np.argwhere(counts).astype(np.int32), counts[counts > 0], counts.shape)
+        )
+        start = [np.arange(n_pooled), rng.integers(m, size=n_columns)]
+        found = pooled.algorithm.improve(
+            start, (n_pooled, m), math.inf, rng, pooled.tol, pooled.max_sweeps
+        )[0]
+        return Partition((found.clusters[0][rows], found.clusters[1]), found.counts)
+
+    return list(in_threads(with_columns, list(zip(topics.restarts(k, seeds), seeds, strict=True))))
 
 
 def size_ladder(shape: tuple[int, ...], fixed: Sequence[int | None]) -> list[tuple[int, ...]]:
