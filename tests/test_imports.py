@@ -23,7 +23,7 @@ ESTIMATOR_SIDE = {
     "grid": "estimator fitting clusters grids attributes",
     "graph": "estimator edges sample links",
     "ensemble": "estimator",
-    "density": "estimator fitting rows smoothing",
+    "density": "clusters estimator fitting rows smoothing",
     "tree": "classifier density nodes leaves guide binning bins",
     "recommender": "estimator serving liking pairs quality",
     "selection": "estimator single_feature",

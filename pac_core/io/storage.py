@@ -20,6 +20,7 @@ from pac_core.core.scale import Scale
 from pac_core.core.targets import ClassTarget, NumericTarget
 from pac_core.io import archive
 from pac_core.models.density.factor_form import FactorForm
+from pac_core.models.density.hierarchy import Hierarchy
 from pac_core.models.density.sequential import Partition
 from pac_core.models.ensemble.model import Ensemble, Posterior
 from pac_core.models.graph.groups import Groups
@@ -47,7 +48,7 @@ STORED = {
     "CoClusterEnsemble": f"{_IDS} target_ ensemble_ cell_means_ depths_ rated_ ranker_",
     "CoClusterRecommender": f"{_IDS} rated_ picks_ certified_picks_ n_fitted_users_ centres_",
     "ClusterTreeClassifier": f"{_IDS} target_ binnings_ tree_ cell_counts_ beta_ path_ n_iter_",
-    "CoClusterDensity": f"{_DENSITY} {_SEARCH} members_ row_evidence_ from_matrix_",
+    "CoClusterDensity": f"{_DENSITY} {_SEARCH} members_ hierarchy_ row_evidence_ from_matrix_",
     "ClusterTreeDensity": f"{_DENSITY} tree_ estimates_",
     "BoundFeatureSelector": f"{_ALL} bounds_ ranking_ support_",
 }
@@ -178,5 +179,7 @@ def _migrated(fitted: dict[str, Any], estimator: str, version: int) -> dict[str,
         added["ranker_"] = None if fitted.get("rated_") is None else Ranker(fitted["rated_"])
         added |= dict.fromkeys(["groups_", "links_", "link_evidence_"])
         added["n_fitted_"] = list(map(len, fitted.get("ids_", [])))
+        if estimator == "CoClusterDensity":  # Its labels stay the clusters that it had.
+            added["hierarchy_"] = Hierarchy.over(fitted["members_"][0])
         fitted = added | fitted
     return fitted

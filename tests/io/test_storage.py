@@ -24,7 +24,7 @@ def answers(model, rows):
         return model.ranking_.bound.to_numpy()
     return (
         model.predict_distribution(rows).to_numpy()
-        if hasattr(model, "predict")
+        if hasattr(model, "predict_distribution")
         else model.score_events(rows)
     )
 
