@@ -14,7 +14,7 @@ from benchmarks import inputs
 from benchmarks.measuring import clocked, race
 from pac_core.core.losses import loss_matrix
 from pac_core.core.settings import Settings
-from pac_core.data.datasets import encode, load
+from pac_core.data.datasets import encode
 from pac_core.experiments.timing import peak_megabytes
 from pac_core.models.grid.descent import descend
 from pac_core.models.grid.starts import informed_start
@@ -37,17 +37,6 @@ def scale(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
             "generated input": f"{size:,} edges",
             "fit (s)": fit["seconds"],
             "peak memory (GB)": fit["memory"],
-        }
-
-
-def newsgroups(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
-    for method in ("pac-core, 20x100", "sib-clustering, 20 clusters"):
-        fit = alone(_newsgroups_fit, data, method)
-        yield {
-            "method": method,
-            "fit (s)": fit["seconds"],
-            "peak memory (GB)": fit["memory"],
-            "NMI": fit["nmi"],
         }
 
 
@@ -98,25 +87,3 @@ def _graph_fit(size: int) -> dict[str, Any]:
     edges = inputs.edges(size)
     pac_core.GraphClustering().fit(edges[:50])
     return _measured(lambda: pac_core.GraphClustering().fit(edges))
-
-
-def _newsgroups_fit(data: Path, method: str) -> dict[str, Any]:
-    from scipy.sparse import csr_matrix
-    from sib import SIB
-    from sklearn.metrics import normalized_mutual_info_score
-
-    corpus = load("ng20", data / "ng20")
-    counts = csr_matrix(corpus.matrix.astype(np.int64))
-    is_ours = method.startswith("pac-core")
-    model = (
-        pac_core.CoClusterDensity((20, 100), beta=np.inf)
-        if is_ours
-        else SIB(20, random_state=0, n_jobs=1)
-    )
-    pac_core.CoClusterDensity(2, n_init=1).fit(np.eye(3))
-    result = _measured(lambda: model.fit(counts))
-    return result | {
-        "nmi": normalized_mutual_info_score(
-            corpus.classes, model.row_labels_ if is_ours else model.labels_
-        )
-    }
