@@ -36,6 +36,8 @@ from pac_core.models.tree.fitting import TreeFit, TreeSolver
 from pac_core.models.tree.guide import guiding_probabilities
 from pac_core.models.tree.model import Node, Shape
 from pac_core.models.tree.nodes import TreeMixin
+from pac_core.models.tree.regions import Region, census, regions
+from pac_core.models.tree.rules import Condition, among, between, rule_table
 
 MAX_COLUMNS = 2000
 MAX_CLASSES = 100
@@ -116,6 +118,7 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
     """
 
     binnings_: list[Binning | Intervals]
+    census_: Integers | None
     predictor = "mode"
 
     def __init__(
@@ -160,6 +163,49 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
         """
         return super().describe(delta).with_facts(beta=self.beta_)
 
+    def rules(self, max_rules: int = 5000) -> pd.DataFrame:
+        """What `predict` does, as rules in the names and values of the training table.
+
+        Every possible row meets exactly one rule, and `predict` returns that rule's class.
+
+        Parameters
+        ----------
+        max_rules : int, default=5000
+            The most rules to list. If there are more, a last line, "any other row", stands for
+            the rest, and has no class and no conditions.
+
+        Returns
+        -------
+        DataFrame
+            A line for each rule, those with the most rows first: the `rule` as text, its `class`,
+            how many of the fitted `rows` it covers, how many of those it gets `correct`, and its
+            `conditions`. These map a column's name to an object with `above`, `up_to` and
+            `missing` for an interval, or with `values` and `negated` for a set. Durations are in
+            seconds. A model saved by release 0.1 has no counts, and shows 0.
+        """
+        check_is_fitted(self)
+        inputs.check_count("max_rules", max_rules)
+        tree, seen = self.tree_, self.census_
+        tables = {leaf.column: leaf.table for leaf in tree.leaves}
+        ordered = {axis for axis in tree.columns if isinstance(self.binnings_[axis], Intervals)}
+
+        def condition(axis: int, clusters: np.ndarray) -> Condition:
+            binning, allowed = self.binnings_[axis], clusters[tables[axis]]
+            if isinstance(binning, Intervals):
+                return between(binning, allowed)
+            return among(self._values(axis), allowed)
+
+        def conditions(region: Region) -> dict[Any, Condition]:
+            parts = region.allowed.items()
+            return {self.columns_[axis]: condition(axis, clusters) for axis, clusters in parts}
+
+        right = self.cell_counts_[tree.table, np.arange(len(tree.table))]
+        totals = round(self.cell_counts_.sum()), round(right.sum())
+        if seen is None:
+            seen, totals = np.zeros((0, len(tables) + 2), int), (0, 0)
+        found = regions(tree, seen, ordered)
+        return rule_table(found, conditions, self.classes_, totals, max_rules)
+
     def _fit(self, sample: Sample, data: Observations) -> Scoring:
         inputs.check_count("n_rounds", self.n_rounds)
         most, shape = self._checked_options(len(sample.y), MAX_COLUMNS)
@@ -189,6 +235,7 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
         self.tree_, self.binnings_, self.ids_ = leaves.with_intervals(fit.tree, kinds, ids)
         cells, n_cells = fit.tree.cells(data.codes), len(fit.tree.table)
         self.cell_counts_ = contingency(data.classes, cells, data.n_outcomes, n_cells)
+        self.census_ = census(fit.tree, data.codes, data.classes)
         sizes = [0] * len(kinds)
         for axis in set(range(len(kinds))) - set(ordered):
             self.ids_[axis] = Vocabulary(self.ids_[axis]).extended(sample.ids[axis])

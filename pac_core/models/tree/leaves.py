@@ -7,6 +7,7 @@ the blank. The solver sees them in a few bins. The fitted model keeps only the c
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import cast
 
 import numpy as np
@@ -141,7 +142,13 @@ def _cuts(leaf: Node, values: pd.Index) -> tuple[Integers, Floats]:
     """The code just below each cut, and the cuts, halfway from its value to the next."""
     below = np.flatnonzero(np.diff(leaf.table[:-1]))
     low, high = values.to_numpy()[[below, below + 1]]
-    with np.errstate(invalid="ignore"):
-        middle = low / 2 + high / 2
-    # Nothing lies halfway to infinity, or between two neighbouring floats.
-    return below, np.where((low <= middle) & (middle < high), middle, low)
+    return below, np.array(list(map(_halfway, low.tolist(), high.tolist())))
+
+
+def _halfway(low: float, high: float) -> float:
+    """The middle, less the decimals that move it by under 1% of the gap, for rules to show."""
+    middle = low / 2 + high / 2
+    if not low < middle < high:  # Nothing lies halfway to infinity, or between neighbouring floats.
+        return low
+    rounded = (round(middle, decimals) for decimals in count())
+    return next(cut for cut in rounded if abs(cut - middle) <= high / 100 - low / 100)

@@ -37,6 +37,11 @@ class Node:
     def columns(self) -> list[int]:
         return leaves(self.shape)
 
+    @property
+    def leaves(self) -> list["Node"]:
+        """The nodes that read a column, in the order of `columns`."""
+        return [node for node in self.walk() if node.column is not None]
+
     def walk(self) -> Iterator["Node"]:
         """Every node, children before their parent."""
         for child in self.children:
