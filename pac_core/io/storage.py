@@ -47,7 +47,9 @@ STORED = {
     "GraphClustering": f"{_GRID} depths_ directed_ absent_ groups_ links_ link_evidence_",
     "CoClusterEnsemble": f"{_IDS} target_ ensemble_ cell_means_ depths_ rated_ ranker_",
     "CoClusterRecommender": f"{_IDS} rated_ picks_ certified_picks_ n_fitted_users_ centres_",
-    "ClusterTreeClassifier": f"{_IDS} target_ binnings_ tree_ cell_counts_ beta_ path_ n_iter_",
+    "ClusterTreeClassifier": (
+        f"{_IDS} target_ binnings_ tree_ cell_counts_ census_ beta_ path_ n_iter_"
+    ),
     "CoClusterDensity": f"{_DENSITY} {_SEARCH} members_ hierarchy_ row_evidence_ from_matrix_",
     "ClusterTreeDensity": f"{_DENSITY} tree_ estimates_",
     "BoundFeatureSelector": f"{_ALL} bounds_ ranking_ support_",
@@ -177,7 +179,7 @@ def _migrated(fitted: dict[str, Any], estimator: str, version: int) -> dict[str,
     if version < 2:
         added: dict[str, Any] = {"calibrated_": False, "depths_": (), "row_evidence_": None}
         added["ranker_"] = None if fitted.get("rated_") is None else Ranker(fitted["rated_"])
-        added |= dict.fromkeys(["groups_", "links_", "link_evidence_"])
+        added |= dict.fromkeys(["groups_", "links_", "link_evidence_", "census_"])
         added["n_fitted_"] = list(map(len, fitted.get("ids_", [])))
         if estimator == "CoClusterDensity":  # Its labels stay the clusters that it had.
             added["hierarchy_"] = Hierarchy.over(fitted["members_"][0])
