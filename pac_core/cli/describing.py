@@ -17,7 +17,7 @@ def summary(options: SimpleNamespace) -> None:
 
 
 def clusters(options: SimpleNamespace) -> None:
-    model = load(options.model)
+    model = _at_level(load(options.model), options)
     if (about := model.describe()).structure != "clusters":
         raise ValueError(
             f"A {type(model).__name__} has no one clustering to list; see `pac-core report`."
@@ -36,6 +36,22 @@ def clusters(options: SimpleNamespace) -> None:
                 part["membership"] = model.memberships(axis).max(axis=1).to_numpy()
             parts.append(part)
     show_table(pd.concat(parts), options)
+
+
+def _at_level(model: Any, options: SimpleNamespace) -> Any:
+    """A density with the numbers of clusters in `--clusters`, such as 5, 5x20 or autox20."""
+    if (text := vars(options).get("clusters")) is None:
+        return model
+    if (about := model.describe()).structure != "clusters" or not about.is_density:
+        raise ValueError(f"A {type(model).__name__} has one level of clusters; refit for another.")
+    parts = text.lower().split("x")
+    if not all(part.isdecimal() or part == "auto" for part in parts):
+        raise ValueError(f"--clusters takes numbers such as 5 or 5x20, not {text!r}.")
+    sizes = [None if part == "auto" else int(part) for part in parts]
+    if len(sizes) == 1:  # For the column asked for, or else the first.
+        axis = about.axis(vars(options).get("column") or 0)
+        sizes = [sizes[0] if place == axis else None for place in range(len(about.ids))]
+    return model.at_level(tuple(sizes))
 
 
 def save_report(
@@ -58,7 +74,7 @@ def report(options: SimpleNamespace) -> None:
     from pac_core.plots.style import save  # Matplotlib is slow to import.
     from pac_core.report.page import figures
 
-    model, X, y = load(options.model), None, None
+    model, X, y = _at_level(load(options.model), options), None, None
     file = loading.open_file(options, options.exclude) if options.file and options.matrix else None
     if file and "ids" not in file.implied:
         X = read_matrix(file, options)
@@ -68,6 +84,8 @@ def report(options: SimpleNamespace) -> None:
             loading.model_table(model, file, names),
             loading.read_targets(model, file, options.target),
         )
-    save_report(model, options.output, X, y, loading.read_titles(options), options)
-    for name, figure in figures(model, X, y).items() if options.figures else ():
+    titles = loading.read_titles(options)
+    save_report(model, options.output, X, y, titles, options)
+    drawn = figures(model, X, y, titles=titles, members=options.members) if options.figures else {}
+    for name, figure in drawn.items():
         save(figure, options.figures / f"{name}.png", options.figures / f"{name}.pdf")

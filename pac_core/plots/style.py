@@ -1,5 +1,6 @@
 """What every figure shares: print sizes, colours that survive colour blindness, and saving."""
 
+import warnings
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -38,11 +39,11 @@ def panels(rows: int, columns: int, height: float, **options: Any) -> tuple[Figu
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).ravel())
 
 
-def plain(text: object) -> str:
+def plain(text: object, longest: int = LONGEST_LABEL) -> str:
     """A user's name as a short label in which a dollar sign starts no formula."""
     label = " ".join(str(text).split())
-    if len(label) > LONGEST_LABEL:
-        label = label[: LONGEST_LABEL - 1] + "…"
+    if len(label) > longest:
+        label = label[: longest - 1] + "…"
     return label.replace("$", r"\$")
 
 
@@ -95,5 +96,9 @@ def save(figure: Figure, *paths: str | Path) -> None:
 def render(figure: Figure, target: Path | BinaryIO, kind: str) -> None:
     """With embedded fonts and no date, so that reruns are identical."""
     undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
-    with mpl.rc_context(STYLE | {"pdf.fonttype": 42}):
+    with mpl.rc_context(STYLE | {"pdf.fonttype": 42}), warnings.catch_warnings():
+        # A name in a script that the font lacks is still whole in the page's own text.
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing from font|Matplotlib currently does not support"
+        )
         figure.savefig(target, format=kind, dpi=200, metadata=undated)

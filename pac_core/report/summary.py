@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from pac_core.base.certified import Certified
-from pac_core.core.vocabulary import heaviest_ids
-from pac_core.models.recommender.serving import RecommenderMixin
-
-N_TYPICAL = 8
+from pac_core.base.description import Description
+from pac_core.bounds.certificate import Certificate
 
 
 def summarise(model: Certified, delta: float = 0.05) -> dict[str, Any]:
     """Its kind, size and certificates. `certificate` is None if it has none, with the reason."""
-    about = model.describe(delta)
+    return summary_of(model, model.describe(delta))
+
+
+def summary_of(model: Certified, about: Description) -> dict[str, Any]:
     lack = {"certificate": None, "why_no_certificate": about.why_uncertified}
     return {"model": type(model).__name__, **about.facts, **(about.certificates or lack)}
 
@@ -34,15 +33,5 @@ def facts(summary: Mapping[str, Any]) -> dict[str, str]:
     return {
         key.replace("_", " ").capitalize(): words(key, value)
         for key, value in summary.items()
-        if key not in ("certificate", "row_certificate")
+        if key != "certificate" and not isinstance(value, Certificate)
     }
-
-
-def typical_members(model: Any, axis: int) -> dict[int, list[Any]]:
-    """Each cluster's best-known ids on an axis: surely in it, and often seen."""
-    if model.describe().is_density:
-        return dict(model.top_values(axis, N_TYPICAL))
-    weights = model.memberships(axis).max(axis=1) ** 2
-    if isinstance(model, RecommenderMixin) and (rated := model.rated_) is not None:
-        weights *= np.bincount(rated.nonzero()[axis], minlength=len(weights))
-    return heaviest_ids(model.clusters(axis), weights.to_numpy(), N_TYPICAL)

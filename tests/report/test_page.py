@@ -26,7 +26,8 @@ def page(tmp_path_factory):
 
 def test_the_page_stands_alone_and_names_no_user(page):
     text = page.read_text()
-    assert text.count('src="data:image/png') == text.count("src=") == 3
+    assert text.count('src="data:image/png') == text.count("src=") == 4
+    assert text.index("What it found</h2>") < text.index("The guarantee</h2>")
     assert re.search(r"Film \d+ &lt;script&gt;", text)
     assert "<script" not in text
     assert not any(user in text for user in X.user.unique() if len(user) > 5)
@@ -46,16 +47,16 @@ def test_a_browser_shows_the_guarantee_and_runs_nothing(page, tmp_path):
 
 
 @pytest.mark.parametrize("order", [["user", "item"], ["item", "user"]])
-def test_ids_are_listed_only_on_request(tmp_path, order):
+def test_ids_are_listed_only_on_request(text_of, order):
     pairs = X.set_axis(["user", "item"], axis=1)[order].assign(user=X.user + "@example.org")
-    model, path = CoClusterRegressor().fit(pairs, Y), tmp_path / "page.html"
+    model = CoClusterRegressor().fit(pairs, Y)
     for options, column in [
         ({}, None),
         ({"titles": {f"item{i}": f"item{i}!" for i in range(30)}}, "item"),
         ({"members": "user"}, "user"),
     ]:
-        assert write_report(model, path, **options) == column
-        shown = re.findall(r"(user|item)\d+[!@ <]", path.read_text())
+        shown = re.findall(r"(user|item)\d+[!@ <]", text_of(model, pairs, Y, **options))
+        assert text_of.listed == column
         assert set(shown) == {column} - {None}
 
 
