@@ -137,7 +137,7 @@ def _housed(clusters: Integers, row_homes: Integers) -> tuple[Integers, Integers
     m, n_homes = clusters.max() + 1, row_homes.max() + 1
     votes = np.bincount(clusters * n_homes + row_homes, minlength=m * n_homes)
     homes = votes.reshape(m, n_homes).argmax(axis=1)
-    if len(left_out := np.setdiff1d(np.arange(n_homes), homes)) == 0:
+    if len(left_out := np.flatnonzero(np.bincount(homes, minlength=n_homes) == 0)) == 0:
         return clusters, homes.astype(np.int32)
     return _housed(
         renumbered(np.where(np.isin(row_homes, left_out), m + row_homes, clusters)), row_homes
