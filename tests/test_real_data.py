@@ -120,6 +120,7 @@ def test_classic3(data_folder):
     assert -model.score(test) < model.certificate().bound <= 14.9
     assert "on new bursts is at most 15." in model.certificate().headline
     assert (model.certificate().beats_constant, model.row_certificate().beats_constant) == (1, 1)
+    assert normalized_mutual_info_score(corpus.classes, model.row_labels_) >= 0.75
     for seed in range(5):
         labels = CoClusterDensity((3, None), random_state=seed).fit(corpus.matrix).row_labels_
         assert normalized_mutual_info_score(corpus.classes, labels) >= 0.955
