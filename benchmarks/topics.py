@@ -10,10 +10,10 @@ from scipy.sparse import csr_matrix
 from sklearn.datasets import load_digits
 from sklearn.metrics import normalized_mutual_info_score
 
-from benchmarks.measuring import clocked, race
 from pac_core import CoClusterDensity
 from pac_core.data.datasets import load
 from pac_core.data.public import Labelled
+from pac_core.experiments.timing import timed
 
 SEEDS = {"classic3": 10, "cstr": 20, "digits": 10, "ng20": 1}
 
@@ -34,13 +34,13 @@ def topics(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
                 CoClusterDensity((k, None), random_state=seed),
                 SIB(k, random_state=seed, n_jobs=1),
             )
-            ours, peer = race([partial(model.fit, counts) for model in models], patience=0)
-            results.append(
-                [nmi(ours.result.row_labels_), nmi(peer.result.labels_), ours.seconds, peer.seconds]
+            (ours, our_time), (peer, their_time) = (
+                timed(partial(model.fit, counts)) for model in models
             )
+            results.append([nmi(ours.row_labels_), nmi(peer.labels_), our_time, their_time])
         our_nmi, their_nmi = np.mean(results, axis=0)[:2]
         our_time, their_time = np.median(results, axis=0)[2:]
-        default, seconds = clocked(partial(CoClusterDensity().fit, counts))
+        default, seconds = timed(partial(CoClusterDensity().fit, counts))
         yield {
             "data": name,
             "k": k,
