@@ -23,7 +23,14 @@ def run(*command, **options):
 
 @pytest.mark.filterwarnings("ignore::pac_core.UnknownIdWarning")
 @pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/{name}.md" for name in ("library", "trees", "ensemble", "recommending", "graphs", "counts"))]
+    "page",
+    [
+        "README.md",
+        *(
+            f"docs/{name}.md"
+            for name in ("library", "trees", "ensemble", "recommending", "graphs", "counts")
+        ),
+    ],
 )
 def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

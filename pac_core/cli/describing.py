@@ -32,7 +32,9 @@ def clusters(options: SimpleNamespace) -> None:
             part = pd.DataFrame(
                 {"column": name, "id": assignments.index, "cluster": assignments.to_numpy()}
             )
-            if not about.is_density:
+            if about.is_recommender or about.facts.get("degree_corrected"):
+                part["membership"] = 1.0  # The whole table could hold nodes times groups.
+            elif not about.is_density:
                 part["membership"] = model.memberships(axis).max(axis=1).to_numpy()
             parts.append(part)
     show_table(pd.concat(parts), options)
@@ -40,7 +42,7 @@ def clusters(options: SimpleNamespace) -> None:
 
 def _at_level(model: Any, options: SimpleNamespace) -> Any:
     """A density with the numbers of clusters in `--clusters`, such as 5, 5x20 or autox20."""
-    if (text := vars(options).get("clusters")) is None:
+    if (text := options.clusters) is None:
         return model
     if (about := model.describe()).structure != "clusters" or not about.is_density:
         raise ValueError(f"A {type(model).__name__} has one level of clusters; refit for another.")

@@ -58,6 +58,9 @@ top_option = click.option(
 user_column_option = click.option(
     "--user-column", metavar="COLUMN", help="The column of users, if unclear."
 )
+level_option = click.option(
+    "--clusters", metavar="M[xM]", help="A density's level: this many clusters, with no refit."
+)
 matrix_options = together(
     click.option("--matrix", is_flag=True, help="FILE is a matrix whose blank cells are missing."),
     click.option(
@@ -344,6 +347,7 @@ def summary(**options: Any) -> None:
 @commands.command()
 @model_argument
 @click.option("--column", help="Which id column. Default: all.")
+@level_option
 @table_output
 def clusters(**options: Any) -> None:
     """List each id's cluster."""
@@ -362,6 +366,7 @@ def clusters(**options: Any) -> None:
 @target_option
 @ids_option
 @matrix_options
+@level_option
 @titles_option
 @members_option
 @delta_option

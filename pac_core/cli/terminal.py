@@ -17,6 +17,8 @@ from pac_core.io.writing import to_delimited, to_json, write_table
 from pac_core.report.summary import facts, summarise
 from pac_core.runtime.progress import tracking
 
+FURTHER_CERTIFICATES = {"row_certificate": "whole new rows", "link_certificate": "missing links"}
+
 
 def check_outputs(options: Mapping[str, Any]) -> None:
     paths = [options.get(name) for name in ("file", "model", "titles", "candidates")]
@@ -73,9 +75,10 @@ def show_summary(model: Any, options: SimpleNamespace) -> None:
     lines = [f"{name}: {value}" for name, value in facts(summary).items()]
     if certificate := summary["certificate"]:
         lines += ["", str(certificate)]
-    if rows := summary.get("row_certificate"):
-        lines += ["", "And, as a statement of its own, for whole new rows:", rows.headline]
-        lines.append(rows.verdict)
+    for name, subject in FURTHER_CERTIFICATES.items():
+        if further := summary.get(name):
+            lines += ["", f"And, as a statement of its own, for {subject}:"]
+            lines += [further.headline, further.verdict]
     click.echo(_printable("\n".join(lines)))
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array
-from scipy.special import rel_entr
 
 from pac_core.core.events import Events
 from pac_core.data.own import Divided
@@ -20,9 +19,6 @@ from pac_core.models.density.sequential import Partition
 
 # A small mixture, with nothing left to choose but its smoothing.
 QUICK: dict[str, Any] = {"n_clusters": 128, "beta": np.inf, "n_init": 4}
-
-# In the fit whose document clusters are scored against the known classes.
-WORD_CLUSTERS_PER_CLASS = 5
 
 
 def events_of(matrix: Any) -> Events:
@@ -83,17 +79,14 @@ def clustering(data: Labelled, split: int) -> Iterator[dict[str, Any]]:
         return
     CoClusterDensity(2, n_init=1).fit(np.eye(3))  # Loads the compiled code before the clock starts.
     k = n_groups(data.classes)
-    model = CoClusterDensity((k, WORD_CLUSTERS_PER_CLASS * k), beta=np.inf, random_state=split)
+    model = CoClusterDensity((k, None), random_state=split)
     model, seconds = timed(partial(model.fit, data.matrix))
     nmi = agreement(data.classes, model.row_labels_)
     yield {"kind": "clusters", "method": "pac-core", "nmi": nmi, "seconds": seconds}
     if data.words is None or split > 1:
         return
-    overall = np.asarray(data.matrix.sum(axis=0)).ravel() / data.matrix.sum()
-    for cluster in range(model.n_clusters_[0]):
-        members = model.row_labels_ == cluster
-        shares = np.asarray(data.matrix[members].sum(axis=0)).ravel() / data.matrix[members].sum()
-        top = data.words[np.argsort(-rel_entr(shares, overall), kind="stable")[:10]]
+    for cluster, words in model.distinctive_values().items():
+        members, top = model.row_labels_ == cluster, data.words[words]
         yield {
             "kind": "words",
             "cluster": f"documents {cluster}",

@@ -47,7 +47,7 @@ def _compared(
     users = wanted.user.unique()
 
     def row(method: str, lists: pd.DataFrame, seconds: float) -> dict[str, Any]:
-        measures = score_lists(lists, wanted, n).mean().to_dict()
+        measures = {str(name): mean for name, mean in score_lists(lists, wanted, n).mean().items()}
         return {"task": task, "method": method, **measures, "seconds": seconds}
 
     if lowest is None:
