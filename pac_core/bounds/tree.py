@@ -37,13 +37,28 @@ def tree_bound(
     return pac_bayes(empirical, divergence, sample_size, delta)
 
 
+def columns_cost(n_columns: int, n_leaves: int) -> float:
+    """The cost of choosing some of the columns."""
+    return count_cost(n_leaves + 1) + log_binomial(n_columns, n_leaves)
+
+
+def splits_cost(n_leaves: int, sizes: Integers, are_ordered: np.ndarray) -> float:
+    """The cost of nested splits, each of the `sizes` clusters of one of the leaves.
+
+    Each box says whether it is split, and if so on which leaf. Intervals part at one place, but
+    the last cluster may be the blank, and go to either side. Other clusters part in any way.
+    """
+    sides = np.where(are_ordered, np.log(2 * sizes), sizes * math.log(2))
+    return (2 * len(sizes) + 1) * math.log(2) + float((math.log(n_leaves) + sides).sum())
+
+
 def shape_cost(n_columns: int, n_leaves: int, arities: Sequence[int]) -> float:
     """The cost of choosing some of the columns, and a tree on them whose nodes have `arities`.
 
     L leaves make (2L - 3)!! binary trees. Every other tree comes from one of those by contracting
     some of its L - 2 inner edges. The two kinds share the prior equally.
     """
-    cost = count_cost(n_leaves + 1) + log_binomial(n_columns, n_leaves)
+    cost = columns_cost(n_columns, n_leaves)
     if n_leaves > 2:
         cost += math.log(2) + math.fsum(map(math.log, range(3, 2 * n_leaves - 2, 2)))
         cost += (max(arities) > 2) * (n_leaves - 2) * math.log(2)
@@ -68,7 +83,7 @@ def cuts_cost(n_cuts: int, n_rows: int, witnesses_each: int) -> float:
 def interval_leaf_cost(cuts: Floats, n_rows: int) -> tuple[float, bool]:
     """The cost of ascending cuts and a cluster for the blank, and whether rows name the cuts.
 
-    Each cut lies halfway between the values in two rows. Multiples of a half, as between whole
+    Each cut follows from the values in two rows. Multiples of a half, as between whole
     numbers, can be spelt out instead.
     """
     named, spelt = cuts_cost(len(cuts), n_rows, 2), math.inf

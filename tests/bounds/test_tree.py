@@ -11,6 +11,7 @@ from pac_core.bounds.tree import (
     open_leaf_cost,
     partition_cost,
     shape_cost,
+    splits_cost,
     tree_bound,
 )
 
@@ -79,6 +80,20 @@ def test_the_prior_on_cuts_that_are_spelt_out_is_at_most_half_a_distribution():
             assert not has_witnesses
             total += (n_cuts + 2) * math.exp(-cost)  # The blank's clusters.
     assert 0.3 < total <= 0.5
+
+
+def test_the_prior_on_splits_is_at_most_a_distribution():
+    sizes, are_ordered = np.array([3, 4]), np.array([False, True])
+    in_order = {
+        (*(place >= cut for place in range(3)), blank) for cut in range(4) for blank in (0, 1)
+    }
+    questions = [0] * 2**3 + [1] * len(in_order)
+    total = sum(
+        n_nestings * math.exp(-splits_cost(2, sizes[list(read)], are_ordered[list(read)]))
+        for n_splits, n_nestings in enumerate([1, 1, 2, 5])
+        for read in product(questions, repeat=n_splits)
+    )
+    assert total == pytest.approx(1 / 2 + 1 / 8 + 2 / 32 + 5 / 128)  # The series sums to 1.
 
 
 def test_bound_5_7_by_hand():

@@ -14,7 +14,7 @@ from pac_core.base.mixins import ClassMixin
 from pac_core.base.supervised import Scoring, Supervised, Use
 from pac_core.bounds.costs import type_cost
 from pac_core.bounds.evidence import GibbsEvidence
-from pac_core.bounds.tree import open_leaf_cost, partition_cost
+from pac_core.bounds.tree import columns_cost, open_leaf_cost, partition_cost, splits_cost
 from pac_core.core import columns, inputs
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.beta_search import Solver
@@ -32,17 +32,17 @@ from pac_core.models.grid.grids import cell_probabilities, evidence_from
 from pac_core.models.tree import leaves
 from pac_core.models.tree.binning import reading
 from pac_core.models.tree.bins import Binning, Intervals
+from pac_core.models.tree.contest import winning_boxes
 from pac_core.models.tree.fitting import TreeFit, TreeSolver
-from pac_core.models.tree.guide import guiding_probabilities
 from pac_core.models.tree.model import Node, Shape
-from pac_core.models.tree.nodes import TreeMixin
-from pac_core.models.tree.regions import Region, census, regions
+from pac_core.models.tree.nodes import TreeMixin, checked_clusters
+from pac_core.models.tree.regions import Region, box_regions, census, regions
 from pac_core.models.tree.rules import Condition, among, between, rule_table
 
 MAX_COLUMNS = 2000
 MAX_CLASSES = 100
 
-USUAL_BETA = 2.0
+USUAL_BETA = 1.5
 
 
 class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
@@ -55,14 +55,21 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
 
     Parameters
     ----------
-    n_clusters : int, default=16
-        The most clusters at any node, up to 64; those the data do not support are merged.
+    n_clusters : int or None, default=None
+        The most clusters at any node, up to 64; those the data do not support are merged. None
+        allows 16 under a table, and under boxes as many as they need.
+    root : "auto", "table" or "boxes", default="auto"
+        "table" gives every node a full table of its children's clusters, which suits columns whose
+        effects add up or nest. With "boxes" the leaves meet at the root, which divides their cells
+        as a decision tree does; that suits many classes and measurements. "auto" chooses by
+        cross-validation on the training rows, but is "table" for a given `shape`.
     shape : nested tuples of column names or positions, or None, default=None
         None searches for a shape. Either way, useless columns are dropped.
-    beta : float, "validation" or "bound", default=2.0
+    beta : float, "validation" or "bound", default=1.5
         The weight of a nat of log loss against a nat of the tree's description. "validation"
         chooses it on part of the training data, and "bound" for the best guarantee; each takes ten
-        or more times as long.
+        or more times as long. Boxes take the size that cross-validation finds best at 1.5, and are
+        finer above it.
     loss : "zero_one" or array-like of shape (n_classes, n_classes), default="zero_one"
         `loss[i, j]` is the cost of predicting class j for class i, in the order of `classes_`.
     certify : "auto", "holdout", "sample" or "none", default="auto"
@@ -73,15 +80,15 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
     holdout_fraction : float or None, default=None
         The share of the rows set aside. None chooses from their number: a fifth of a small sample,
         6,500 of 80,000.
-    guide : bool, default=True
-        Whether to fit the tree to the probabilities of a logistic regression or a constant, not to
-        the labels, where one of them beats a tree in cross-validation. It is then thrown away.
     n_rounds : int, default=30
-        How many times the search cuts off a subtree and grows the tree again.
+        How many times the search for tables cuts off a subtree and grows the tree again.
     max_iter : int, default=100
         The most sweeps in one descent.
     tol : float, default=1e-3
         A descent stops when a sweep lowers the objective by less than this share of it.
+    n_jobs : int or None, default=None
+        The threads that cross-validate boxes. None is one, and -1 is every core. The result is the
+        same.
     random_state : int, RandomState, Generator or None, default=0
         Seeds the hold-out and the fit. With an int, fits repeat.
 
@@ -123,29 +130,31 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
 
     def __init__(
         self,
-        n_clusters: int = 16,
+        n_clusters: int | None = None,
         *,
+        root: str = "auto",
         shape: Any = None,
         beta: float | str = USUAL_BETA,
         loss: Any = "zero_one",
         certify: str = "auto",
         holdout_fraction: float | None = None,
-        guide: bool = True,
         n_rounds: int = 30,
         max_iter: int = 100,
         tol: float = 1e-3,
+        n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
         self.n_clusters = n_clusters
+        self.root = root
         self.shape = shape
         self.beta = beta
         self.loss = loss
         self.certify = certify
         self.holdout_fraction = holdout_fraction
-        self.guide = guide
         self.n_rounds = n_rounds
         self.max_iter = max_iter
         self.tol = tol
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def describe(self, delta: float = 0.05) -> Description:
@@ -185,7 +194,7 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
         """
         check_is_fitted(self)
         inputs.check_count("max_rules", max_rules)
-        tree, seen = self.tree_, self.census_
+        tree = self.tree_
         tables = {leaf.column: leaf.table for leaf in tree.leaves}
         ordered = {axis for axis in tree.columns if isinstance(self.binnings_[axis], Intervals)}
 
@@ -201,14 +210,21 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
 
         right = self.cell_counts_[tree.table, np.arange(len(tree.table))]
         totals = round(self.cell_counts_.sum()), round(right.sum())
-        if seen is None:
-            seen, totals = np.zeros((0, len(tables) + 2), int), (0, 0)
-        found = regions(tree, seen, ordered)
+        if tree.splits:
+            found = box_regions(tree, tree.splits, right)
+        elif self.census_ is None:
+            found, totals = regions(tree, np.zeros((0, len(tables) + 2), int), ordered), (0, 0)
+        else:
+            found = regions(tree, self.census_, ordered)
         return rule_table(found, conditions, self.classes_, totals, max_rules)
 
     def _fit(self, sample: Sample, data: Observations) -> Scoring:
         inputs.check_count("n_rounds", self.n_rounds)
-        most, shape = self._checked_options(len(sample.y), MAX_COLUMNS)
+        inputs.check_choice("root", self.root, ("auto", "table", "boxes"))
+        shape = self._checked_shape(len(sample.y), MAX_COLUMNS)
+        if shape is not None and self.root == "boxes":
+            raise ValueError("root='boxes' takes no shape. To choose its columns, pass only those.")
+        most = None if self.n_clusters is None else checked_clusters(self.n_clusters)
         rows, outcomes, seed = sample.table.iloc[sample.split.fitting], data.outcomes, sample.seed
         if (k := len(self.classes_)) > MAX_CLASSES:
             raise ValueError(f"y has {k:,} classes; a tree's limit is {MAX_CLASSES}.")
@@ -235,7 +251,7 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
         self.tree_, self.binnings_, self.ids_ = leaves.with_intervals(fit.tree, kinds, ids)
         cells, n_cells = fit.tree.cells(data.codes), len(fit.tree.table)
         self.cell_counts_ = contingency(data.classes, cells, data.n_outcomes, n_cells)
-        self.census_ = census(fit.tree, data.codes, data.classes)
+        self.census_ = None if fit.tree.splits else census(fit.tree, data.codes, data.classes)
         sizes = [0] * len(kinds)
         for axis in set(range(len(kinds))) - set(ordered):
             self.ids_[axis] = Vocabulary(self.ids_[axis]).extended(sample.ids[axis])
@@ -250,7 +266,7 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
         self,
         data: Observations,
         ordered: dict[int, pd.Index],
-        most: int,
+        most: int | None,
         shape: tuple[Shape, ...] | None,
         seed: int,
     ) -> Solver[TreeFit]:
@@ -266,14 +282,19 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
         settings = replace(base_settings(self, data, self.target_.loss), beta=USUAL_BETA)
         cut_prices = {axis: leaves.cut_price(values) for axis, values in ordered.items()}
         solver = TreeSolver(names, settings, most, shape, self.n_rounds, seed, cut_prices)
-        probabilities = guiding_probabilities(coded, solver) if self.guide else None
+        has_boxes = shape is None and self.root != "table" and most != 1
+        winner = winning_boxes(coded, solver, self.root == "auto") if has_boxes else None
 
         def solve(beta: float, start: TreeFit | int) -> TreeFit:
-            # A draft from other rows numbers the values differently.
-            draft = next((fit.draft for fit in fits if fit is start), None)
-            fit = replace(solver, settings=replace(settings, beta=beta)).fit(
-                coded, probabilities, draft
-            )
+            if winner:
+                boxes, price = winner
+                homes, objective = boxes.pruned(price * USUAL_BETA / beta)
+                tree = boxes.tree(homes, coded.codes, settings.loss)
+                fit = TreeFit((objective,), True, tree, tree, beta)
+            else:
+                # A draft from other rows numbers the values differently.
+                draft = next((fit.draft for fit in fits if fit is start), None)
+                fit = replace(solver, settings=replace(settings, beta=beta)).fit(coded, draft)
             fits.append(replace(fit, tree=leaves.unpooled(fit.tree, pools, data.codes)))
             return fits[-1]
 
@@ -285,11 +306,11 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
     ) -> GibbsEvidence:
         """Occam's razor for one deterministic tree, on the rows that its description leaves."""
         price, witnesses = self.target_.price(data.outcomes, seed)
-        costs, used_up = {"choice of shape": self._shape_cost(tree), **price}, [witnesses]
+        costs, used_up = {"choice of shape": self._root_cost(tree), **price}, [witnesses]
         # Whether any leaf has intervals, and if so, which.
         has_intervals = any(column in ordered for column in tree.columns)
         costs["choice of bins"] = math.log(2) * (1 + has_intervals * len(tree.columns))
-        *below, _ = self._named_nodes(tree).items()
+        *below, (root, _) = self._named_nodes(tree).items()
         for name, node in below:
             if node.column is None:
                 cost = partition_cost(node.table, fewest=2)
@@ -302,11 +323,21 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
                 )
                 used_up.append(witnesses)
             costs[f"table of {name!r}"] = cost
+        if tree.splits:
+            read, are_ordered = tree.splits.children, np.isin(tree.columns, list(ordered))
+            sizes = np.array(tree.sizes)
+            costs[f"table of {root!r}"] = splits_cost(len(sizes), sizes[read], are_ordered[read])
         costs["labels"] = type_cost(np.eye(data.n_outcomes)[tree.table])
 
         left = np.delete(np.arange(len(data)), np.concatenate(used_up))
         counts = self._confusion(tree, data, left)
         return replace(evidence_from(self.target_, counts, costs), factor=1.0)
+
+    def _root_cost(self, tree: Node) -> float:
+        """Two or more leaves may be under boxes or tables, which share the prior equally."""
+        n_leaves = len(tree.columns)
+        cost = columns_cost(len(self.columns_), n_leaves) if tree.splits else self._shape_cost(tree)
+        return cost + math.log(2) * (n_leaves > 1)
 
     def _confusion(
         self, tree: Node, data: Observations, rows: Integers | slice = slice(None)

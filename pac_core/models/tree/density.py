@@ -18,7 +18,7 @@ from pac_core.core.model_selection import warn_if_unfinished
 from pac_core.core.settings import Settings
 from pac_core.models.tree.fitting import fit_density
 from pac_core.models.tree.model import leaves
-from pac_core.models.tree.nodes import TreeMixin
+from pac_core.models.tree.nodes import TreeMixin, checked_clusters
 from pac_core.models.tree.pseudocounts import with_pseudocounts
 
 MAX_COLUMNS = 300
@@ -168,7 +168,8 @@ class ClusterTreeDensity(TreeMixin, Density):
         return float(self.score_samples(X).mean())
 
     def _fit_density(self, events: Events, seed: int, documents: Integers) -> DensityEvidence:
-        most, shape = self._checked_options(len(events.codes), MAX_COLUMNS)
+        shape = self._checked_shape(len(events.codes), MAX_COLUMNS)
+        most = checked_clusters(self.n_clusters)
         if shape is not None and (missing := set(range(len(events.shape))) - set(leaves(shape))):
             raise ValueError(
                 f"A density's shape needs every column, and lacks {self.columns_[min(missing)]!r}."

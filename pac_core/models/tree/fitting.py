@@ -10,6 +10,7 @@ from pac_core.core.arrays import Floats
 from pac_core.core.events import Events
 from pac_core.core.observations import Observations, split_positions
 from pac_core.core.settings import Settings
+from pac_core.models.tree.boxes import Boxes
 from pac_core.models.tree.descent import Descent, Trace, descend_tree
 from pac_core.models.tree.kernels import tally
 from pac_core.models.tree.messages import Message, Problem
@@ -17,14 +18,12 @@ from pac_core.models.tree.model import Node, Shape
 from pac_core.models.tree.search import Builder, Grower
 from pac_core.runtime.progress import tracked
 
+# Unless the user says otherwise, the most clusters under a table, and of categories under boxes.
+TABLE_CLUSTERS = 16
+BOX_CLUSTERS = 64
+
 # In the last descent the costliest mistake weighs as much as this many nats of log loss.
 MISTAKE_NATS = 2.0
-
-# A row with probabilities in place of an outcome becomes a weighted row for each of its likeliest.
-# They weigh more than an observed row, as they have less noise to overfit.
-MOST_OUTCOMES = 3
-LEAST_PROBABILITY = 0.009  # Below one in 100 classes, so that no row is lost; less for a rare one.
-GUIDED_WEIGHT = 1.5
 
 # A larger sample has its rounds of search on this many rows, and then grows on all of them.
 SEARCH_ROWS = 20_000
@@ -49,36 +48,25 @@ class TreeSolver:
 
     names: list[Floats]
     settings: Settings
-    max_clusters: int
+    max_clusters: int | None
     shape: tuple[Shape, ...] | None
     n_rounds: int
     seed: int
     cut_prices: Mapping[int, float]
 
-    def fit(
-        self, data: Observations, probabilities: Floats | None = None, start: Node | None = None
-    ) -> TreeFit:
-        """Fit under the log loss, since `settings.loss` has plateaus, and then under both.
+    def fit(self, data: Observations, start: Node | None = None) -> TreeFit:
+        """Fit tables under the log loss, since `settings.loss` has plateaus, and then under both.
 
         The log loss stays, so that a distinction which changes no label can still serve the
-        probabilities, as with a rare class.
-
-        The root's table gives each cell's label. `probabilities[row]` stands in for its outcome.
+        probabilities, as with a rare class. The root's table gives each cell's label.
         """
-        settings, problem, n_rounds = (
-            self.settings,
-            self._problem(data, probabilities),
-            self.n_rounds,
-        )
+        settings, problem, n_rounds = self.settings, self._problem(data), self.n_rounds
         if self.shape is not None:
             draft = _fit_shape(problem, self.shape, settings)
         else:
             if len(data) > SEARCH_ROWS:
                 rows = split_positions(len(data), SEARCH_ROWS / len(data), self.seed)[1]
-                part = self._problem(
-                    data.take(rows), None if probabilities is None else probabilities[rows]
-                )
-                start, n_rounds = part.stored(self._search(part, start, n_rounds).root), 0
+                start, n_rounds = self.draft(data.take(rows), start, n_rounds), 0
             draft = self._search(problem, start, n_rounds)
 
         loss = MISTAKE_NATS * settings.loss / (settings.loss.max() or 1)
@@ -86,29 +74,26 @@ class TreeSolver:
         labels = tally(draft.root.inputs, top.costs, len(draft.root.table)).argmin(axis=1)
         labelled = problem.with_table(draft.root, labels, len(loss))
         final = descend_tree(problem, labelled, top, settings, reshapes=False)
-        observed = self._problem(data, None)  # For the counts of real rows.
-        tree = observed.stored(observed.planted(problem.stored(final.root)))
-        converged = draft.converged and final.converged
+        tree, converged = problem.stored(final.root), draft.converged and final.converged
         return TreeFit(draft.history, converged, tree, problem.stored(draft.root), settings.beta)
 
-    def _problem(self, data: Observations, probabilities: Floats | None) -> Problem:
-        codes, outcomes = data.codes, data.outcomes.astype(np.intp)
-        weights: Floats = np.ones(len(data))
-        if probabilities is not None:
-            likeliest = np.argsort(np.argsort(-probabilities, axis=1), axis=1) < MOST_OUTCOMES
-            least = LEAST_PROBABILITY * np.minimum(1, data.n_outcomes * probabilities.mean(axis=0))
-            rows, outcomes = np.nonzero(likeliest & (probabilities > least))
-            codes, weights = codes[rows], GUIDED_WEIGHT * probabilities[rows, outcomes]
-            outcomes = np.ascontiguousarray(outcomes)  # The kernels have one signature.
-        beta = self.settings.beta
+    def draft(self, data: Observations, start: Node | None = None, n_rounds: int = 0) -> Node:
+        """A searched tree of tables, without labels."""
+        problem = self._problem(data)
+        return problem.stored(self._search(problem, start, n_rounds).root)
+
+    def boxes(self, data: Observations) -> Boxes:
+        return Boxes.grown(self._problem(data, BOX_CLUSTERS), self.max_clusters)
+
+    def _problem(self, data: Observations, usual_clusters: int = TABLE_CLUSTERS) -> Problem:
         return Problem(
-            codes,
-            weights,
+            data.codes,
+            np.ones(len(data)),
             self.names,
-            outcomes,
+            data.outcomes.astype(np.intp),
             data.n_outcomes,
-            beta,
-            self.max_clusters,
+            self.settings.beta,
+            self.max_clusters or usual_clusters,
             self.cut_prices,
         )
 

@@ -13,21 +13,65 @@ Shape = int | tuple["Shape", ...]
 
 
 @dataclass(frozen=True)
+class Splits:
+    """Questions that sort the cells of a node's children into boxes, starting with the first.
+
+    Split s sends cluster c of child `children[s]` on to `parts[s, sides[s, c]]`. That is a later
+    split, or if it is negative, box number -1 - that.
+    """
+
+    children: Integers
+    sides: np.ndarray
+    parts: Integers
+
+    def boxes(self, clusters: Sequence[Integers]) -> Integers:
+        """Each row's box, from each child's cluster for it."""
+        answers = np.array(clusters, np.uint8)
+        places = np.full(answers.shape[1], 0 if len(self.parts) else -1)
+        rows = np.arange(len(places))
+        for _ in self.parts:
+            splits = places[rows]
+            sides = self.sides[splits, answers[self.children[splits], rows]]
+            places[rows] = parts = self.parts[splits, sides.astype(np.intp)]
+            if len(rows := rows[parts >= 0]) == 0:
+                break
+        return -1 - places
+
+    def walk(self, sizes: Sequence[int]) -> Iterator[tuple[int, dict[int, np.ndarray]]]:
+        """Every split and box as `parts` numbers them, with masks of the clusters that reach it."""
+        waiting: list[tuple[int, dict[int, np.ndarray]]] = [(0, {})]
+        while waiting:
+            place, allowed = waiting.pop()
+            yield place, allowed
+            if place >= 0:
+                child = int(self.children[place])
+                for side, part in enumerate(self.parts[place].tolist()):
+                    mask = (self.sides[place, : sizes[child]] == side) & allowed.get(child, True)
+                    waiting.append((part, allowed | {child: mask}))
+
+
+@dataclass(frozen=True)
 class Node:
     """`table[u]` is the cluster of input u, which occurred `counts[u]` times in training.
 
     A leaf's input is the value of its `column`. Any other node has no column, and its input is
-    the cell that its children's clusters form, numbered with the last child varying fastest.
+    the cell that its children's clusters form, numbered with the last child varying fastest. A
+    root with `splits` has far too many cells for that, and its input is the cell's box.
     """
 
     column: int | None
     children: tuple["Node", ...]
     table: Integers
     counts: Numbers
+    splits: Splits | None = None
 
     @property
     def n_clusters(self) -> int:
         return int(self.table.max()) + 1
+
+    @property
+    def sizes(self) -> list[int]:
+        return [child.n_clusters for child in self.children]
 
     @property
     def shape(self) -> Shape:
@@ -54,8 +98,11 @@ class Node:
         for node in self.walk():
             if node.column is None:
                 clusters = [waiting.pop(id(child)) for child in node.children]
-                sizes = [child.n_clusters for child in node.children]
-                inputs = cell_numbers(clusters, sizes, len(codes))
+                inputs = (
+                    node.splits.boxes(clusters)
+                    if node.splits
+                    else cell_numbers(clusters, node.sizes, len(codes))
+                )
             else:
                 inputs = codes[:, node.column]
             waiting[id(node)] = node.table[inputs]

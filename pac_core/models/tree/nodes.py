@@ -29,7 +29,6 @@ class TreeMixin(CertifiedHost):
     """A leaf goes by its column's name, the root by "root", and the others by "D1", "D2", ..."""
 
     tree_: Node
-    n_clusters: int
     shape: Any
 
     @property
@@ -74,6 +73,7 @@ class TreeMixin(CertifiedHost):
         """Each input of a node, with its cluster.
 
         A leaf's inputs are its column's values, and any other node's are its children's clusters.
+        A root of boxes has a line for each box, with a tuple of clusters for each child.
 
         Parameters
         ----------
@@ -102,10 +102,7 @@ class TreeMixin(CertifiedHost):
             values = [*self._values(chosen.column), UNSEEN][: len(chosen.table)]
             index = pd.Index(values, dtype=object, name=node, tupleize_cols=False)
         elif chosen.children:
-            index = pd.MultiIndex.from_product(
-                [range(child.n_clusters) for child in chosen.children],
-                names=[names[id(child)] for child in chosen.children],
-            )
+            index = _cells(chosen).set_names([names[id(child)] for child in chosen.children])
         columns = self._root_columns() if chosen is self.tree_ else {"cluster": chosen.table}
         return pd.DataFrame(columns | {"count": chosen.counts}, index)
 
@@ -148,20 +145,32 @@ class TreeMixin(CertifiedHost):
         arities = [len(part.children) for part in node.walk()]
         return shape_cost(len(self.columns_), len(node.columns), arities)
 
-    def _checked_options(
-        self, n_rows: int, max_columns: int
-    ) -> tuple[int, tuple[Shape, ...] | None]:
-        """`n_clusters`, and `shape` in positions. A table beyond the limits is refused."""
+    def _checked_shape(self, n_rows: int, max_columns: int) -> tuple[Shape, ...] | None:
+        """`shape` in positions. A table beyond the limits is refused."""
         n_columns = len(self.columns_)
         if n_columns > max_columns or n_rows * n_columns > MAX_ENTRIES:
             raise ValueError(
                 f"X has {n_rows:,} rows and {n_columns:,} columns; the limits are {max_columns:,} "
                 f"columns and {MAX_ENTRIES:,} entries. Use fewer columns or a sample of the rows."
             )
-        if inputs.check_count("n_clusters", self.n_clusters) > MAX_CLUSTERS:
-            raise ValueError(f"n_clusters can be at most {MAX_CLUSTERS}, not {self.n_clusters}.")
-        shape = None if self.shape is None else positions_in(self.shape, self.columns_)
-        return int(self.n_clusters), shape
+        return None if self.shape is None else positions_in(self.shape, self.columns_)
+
+
+def checked_clusters(n_clusters: Any) -> int:
+    if inputs.check_count("n_clusters", n_clusters) > MAX_CLUSTERS:
+        raise ValueError(f"n_clusters can be at most {MAX_CLUSTERS}, not {n_clusters}.")
+    return int(n_clusters)
+
+
+def _cells(node: Node) -> pd.MultiIndex:
+    everything = [tuple(range(size)) for size in node.sizes]
+    if node.splits is None:
+        return pd.MultiIndex.from_product(everything)
+    boxes = [list(everything) for _ in node.table]
+    for place, allowed in node.splits.walk(node.sizes):
+        for child, mask in allowed.items() if place < 0 else ():
+            boxes[-1 - place][child] = tuple(np.flatnonzero(mask).tolist())
+    return pd.MultiIndex.from_tuples(list(map(tuple, boxes)))
 
 
 def positions_in(shape: Any, columns: Sequence[Any]) -> tuple[Shape, ...]:

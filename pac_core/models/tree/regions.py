@@ -2,14 +2,14 @@
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
 from scipy.special import xlogy
 
-from pac_core.core.arrays import Integers
-from pac_core.models.tree.model import Node
+from pac_core.core.arrays import Integers, Numbers
+from pac_core.models.tree.model import Node, Splits
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,26 @@ def regions(tree: Node, seen: Integers, ordered: set[int]) -> Iterator[Region]:
             heapq.heappush(waiting, (-inside[:, -1].sum(), next(ties), part, inside))
 
 
+def box_regions(tree: Node, splits: Splits, correct: Numbers) -> Iterator[Region]:
+    """The same for a root of boxes, given each box's `correct` rows. Parts of one class merge."""
+    whole = {
+        -1 - box: Region({}, label, round(tree.counts[box]), round(correct[box]))
+        for box, label in enumerate(tree.table.tolist())
+    }
+    for split, parts in reversed(list(enumerate(splits.parts.tolist()))):
+        a, b = map(whole.get, parts)
+        if a and b and a.label == b.label:
+            whole[split] = Region({}, a.label, a.rows + b.rows, a.correct + b.correct)
+            del whole[parts[0]], whole[parts[1]]
+    columns = tree.columns
+    found = [
+        replace(whole[place], allowed={columns[child]: mask for child, mask in allowed.items()})
+        for place, allowed in splits.walk(tree.sizes)
+        if place in whole
+    ]
+    return iter(sorted(found, key=lambda region: -region.rows))
+
+
 def _reach(node: Node, allowed: dict[int, np.ndarray], reached: dict[int, Integers]) -> Integers:
     """The clusters that the node can report within a region. Each node's go into `reached`."""
     if node.column is None:
@@ -73,7 +93,7 @@ def _reach(node: Node, allowed: dict[int, np.ndarray], reached: dict[int, Intege
 
 
 def _reached_table(node: Node, reached: dict[int, Integers]) -> Integers:
-    table = node.table.reshape([child.n_clusters for child in node.children])
+    table = node.table.reshape(node.sizes)
     return table[np.ix_(*(reached[id(child)] for child in node.children))]
 
 

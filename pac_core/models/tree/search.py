@@ -81,7 +81,10 @@ class Builder:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.leaves = [problem.leaf(column) for column in range(len(problem.names))]
+
+    @cached_property
+    def leaves(self) -> list[Branch]:
+        return [self.problem.leaf(column) for column in range(len(self.problem.names))]
 
     @cached_property
     def witnesses(self) -> Partners:

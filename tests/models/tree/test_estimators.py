@@ -166,21 +166,6 @@ def test_beta_can_be_chosen(beta):
     assert model.beta_ in model.path_.beta.tolist()
 
 
-def test_a_guide_is_used_only_where_weak_columns_add_up():
-    X = letters(900, "abcdefghijkl", 2)
-    noise = np.random.default_rng(1).logistic(size=900) / 2
-
-    def shape(y, guide):
-        model = quick(guide=guide, certify="sample").fit(X, y)
-        assert model.table()["count"].sum() == 900
-        assert model.certificate().empirical == pytest.approx(1 - model.score(X, y), abs=0.02)
-        return model.shape_
-
-    additive, parity = X.sum(axis=1) + noise > 5.5, (X.a ^ X.b) + noise / 2 > 0.5
-    assert shape(additive, guide=True) != shape(additive, guide=False)
-    assert set(shape(parity, guide=True)) == {"a", "b"}
-
-
 def test_a_large_sample_is_searched_on_a_part_and_finished_on_all(monkeypatch):
     monkeypatch.setattr("pac_core.models.tree.fitting.SEARCH_ROWS", 300)
     X = letters(1500)
@@ -196,6 +181,8 @@ def test_a_large_sample_is_searched_on_a_part_and_finished_on_all(monkeypatch):
         (quick(shape=("a", ())), "0 children"),
         (quick(shape=tuple(range(13))), "13 children"),
         (quick(n_clusters=65), "n_clusters"),
+        (quick(root="grid"), "root"),
+        (quick(root="boxes", shape=("a", "b")), "takes no shape"),
         (quick(n_rounds=-1), "n_rounds"),
         (quick(beta=0), "beta"),
         (quick(certify="learned_prior"), "certify"),

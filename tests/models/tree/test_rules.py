@@ -85,11 +85,11 @@ def mixed(n_rows, seed, colours=("red", "green", "missing", "a, b", None)):
     return X, np.where(X["size"].isna() & X.colour.isna(), "blank", np.where(is_odd, "odd", late))
 
 
-@pytest.mark.parametrize("shape", [None, (("size", "colour"), ("day", "doors"))])
+@pytest.mark.parametrize("root", ["table", "boxes"])
 @pytest.mark.parametrize("seed", [0, 1])
-def test_rules_say_what_predict_does_on_any_row(seed, shape, tmp_path):
+def test_rules_say_what_predict_does_on_any_row(seed, root, tmp_path):
     X, y = mixed(800, seed)
-    model = ClusterTreeClassifier(shape=shape, n_rounds=1, certify="none").fit(X, y)
+    model = ClusterTreeClassifier(root=root, n_rounds=1, certify="none").fit(X, y)
     model.save(tmp_path / "model")
     new, _ = mixed(3000, 3, ("red", "green", "missing", "a, b", None, "unseen"))
     new.loc[::7, "day"], new.loc[::11, "doors"] = pd.NaT, 9
