@@ -29,7 +29,7 @@ from pac_core.models.grid.model import Grid
 from pac_core.models.recommender.model import Picks
 from pac_core.models.recommender.ranker import Ranker
 from pac_core.models.tree.bins import Binning, Intervals
-from pac_core.models.tree.model import Node
+from pac_core.models.tree.model import Node, Splits
 
 FORMAT = "pac-core model"
 VERSION = 2
@@ -82,6 +82,7 @@ FIELDS = {
     Posterior: "memberships offsets variances noise",
     Ranker: "rated liked seed fits",
     Scale: "levels cost",
+    Splits: "children sides parts",
 }
 RECORDS = EVIDENCE_RECORDS | {kind.__name__: kind for kind in FIELDS}
 
@@ -161,6 +162,9 @@ def load(path: str | Path) -> Any:
             parameters = {"n_jobs": None} | parameters
         if version < 2 and name == "GraphClustering":
             parameters = {"degree_corrected": None} | parameters
+        if version < 2 and name == "ClusterTreeClassifier":
+            del parameters["guide"]
+            parameters |= {"root": "table", "n_jobs": None}
         model = getattr(pac_core, name)(**parameters)
         require(parameters, model.get_params(), name)
         vars(model).update({key: fitted[key] for key in [*names, OPTIONAL] if key in fitted})

@@ -13,6 +13,7 @@ from pac_core.models.ensemble import kernels as ensemble_kernels
 from pac_core.models.graph import kernels as graph_kernels
 from pac_core.models.grid import kernels
 from pac_core.models.tree import kernels as tree_kernels
+from pac_core.models.tree import splitting
 from pac_core.runtime.compiling import Kernel, compiled
 
 KERNEL = """
@@ -106,7 +107,7 @@ def test_each_kernel_has_one_signature():
     pac_core.ClusterTreeClassifier(n_rounds=1).fit(X, y > 12)
     counts = {
         name: len(kernel.dispatcher.signatures)
-        for module in (ensemble_kernels, graph_kernels, kernels, sequential_kernel, tree_kernels)
+        for module in (ensemble_kernels, graph_kernels, kernels, sequential_kernel, tree_kernels, splitting)
         for name, kernel in vars(module).items()
         if isinstance(kernel, Kernel)
     }
