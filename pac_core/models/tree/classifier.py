@@ -62,7 +62,7 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
         "table" gives every node a full table of its children's clusters, which suits columns whose
         effects add up or nest. With "boxes" the leaves meet at the root, which divides their cells
         as a decision tree does; that suits many classes and measurements. "auto" chooses by
-        cross-validation on the training rows, but is "table" for a given `shape`.
+        cross-validation on the training rows, but is "table" for a given `shape` or under 50 rows.
     shape : nested tuples of column names or positions, or None, default=None
         None searches for a shape. Either way, useless columns are dropped.
     beta : float, "validation" or "bound", default=1.5
@@ -97,14 +97,14 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
     classes_ : ndarray
         The classes, sorted.
     shape_ : tuple
-        The columns in use, as nested tuples of their names. `nodes()` and `table(node)` show the
-        rest of the tree.
+        The columns in use, as nested tuples of their names; under boxes, one flat tuple.
+        `rules()`, `nodes()` and `table(node)` show the rest of the tree.
     beta_ : float
         The beta given or chosen.
     path_ : DataFrame
         Each beta tried. After a search, also the bound and any validation loss there.
     n_iter_ : int
-        The sweeps in the last descent under the log loss.
+        The sweeps in the last descent under the log loss, or 1 for boxes.
     ids_ : list of Index
         Each column's categories, or for numbers and times the codes of its intervals.
     columns_ : list
@@ -283,7 +283,8 @@ class ClusterTreeClassifier(TreeMixin, ClassMixin, Supervised):
         cut_prices = {axis: leaves.cut_price(values) for axis, values in ordered.items()}
         solver = TreeSolver(names, settings, most, shape, self.n_rounds, seed, cut_prices)
         has_boxes = shape is None and self.root != "table" and most != 1
-        winner = winning_boxes(coded, solver, self.root == "auto") if has_boxes else None
+        has_rival, is_priced = self.root == "auto", self.certify == "sample"
+        winner = winning_boxes(coded, solver, has_rival, is_priced) if has_boxes else None
 
         def solve(beta: float, start: TreeFit | int) -> TreeFit:
             if winner:

@@ -52,9 +52,12 @@ class Fold:
 
 
 def winning_boxes(
-    data: Observations, solver: TreeSolver, has_rival: bool
+    data: Observations, solver: TreeSolver, has_rival: bool, is_priced: bool
 ) -> tuple[Boxes, float] | None:
-    """Boxes for all the rows and the best price of a split, or None if rival tables do better."""
+    """Boxes for all the rows and the best price of a split, or None if rival tables do better.
+
+    If the tree's description `is_priced` in its certificate, tables always get their turn.
+    """
     if len(data) < (FEWEST_ROWS if has_rival else N_FOLDS):
         return None
     rows = np.random.default_rng(solver.seed).permutation(len(data))
@@ -76,9 +79,11 @@ def winning_boxes(
     lags = errors - errors[errors.sum(axis=1).argmin()]
     best = int(np.argmax(lags.mean(axis=1) <= SLACK * _standard_error(lags)))
     price = float(PRICES[best])
-    # Tables gain by sharing what boxes repeat.
-    is_unbeatable = errors[best].mean() < NEGLIGIBLE_ERROR and boxes.reads_once(price)
-    if has_rival and not is_unbeatable and _tables_win(data, solver, folds[:TABLE_FOLDS], best):
+    # Tables gain by sharing what boxes repeat, and these boxes would make the shorter rules.
+    is_settled = (
+        not is_priced and errors[best].mean() < NEGLIGIBLE_ERROR and boxes.reads_once(price)
+    )
+    if has_rival and not is_settled and _tables_win(data, solver, folds[:TABLE_FOLDS], best):
         return None
     return boxes, price
 
