@@ -13,25 +13,14 @@ from benchmarks.kernels import kernels
 from benchmarks.models import models
 from benchmarks.ratings import start_up, surprise, using
 from benchmarks.scale import scale
+from benchmarks.tables import tables
 from benchmarks.thesis import thesis
 from benchmarks.topics import topics
 from pac_core.io.writing import to_markdown
 
 PARTS = {
     part.__name__: part
-    for part in (
-        thesis,
-        surprise,
-        models,
-        using,
-        start_up,
-        scale,
-        topics,
-        kernels,
-        communities,
-        links,
-        large_graphs,
-    )
+    for part in (thesis, surprise, models, tables, using, start_up, scale, topics, kernels, communities, links, large_graphs)
 }
 
 

@@ -79,7 +79,7 @@ CASES = [
         (10**4, 10**5),
         peers.boosting,
         "error rate",
-        {"n_rounds": 1, "guide": False},
+        {"n_rounds": 1},
     ),
     Case(
         "density",

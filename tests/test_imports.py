@@ -24,7 +24,7 @@ ESTIMATOR_SIDE = {
     "graph": "estimator edges sample links",
     "ensemble": "estimator",
     "density": "clusters estimator fitting rows smoothing",
-    "tree": "classifier density nodes leaves guide binning bins rules",
+    "tree": "classifier density nodes leaves contest binning bins rules",
     "recommender": "estimator serving liking pairs quality",
     "selection": "estimator single_feature",
 }

@@ -69,6 +69,7 @@ FIELDS = {
     GibbsEvidence: "confusion loss loss_name costs sample_size predictor factor assumptions",
     Grid: "tables labels",
     Groups: "labels means",
+    Hierarchy: "leaves tiers sizes profiles",
     HoldoutEvidence: "losses maximum loss_name predictor constant_loss assumptions",
     Intervals: "kind cuts",
     LinkDensity: "source_shares target_shares tables proportions directed",
