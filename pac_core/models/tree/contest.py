@@ -5,7 +5,7 @@ The certificate holds for any tree, however it was found.
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -28,7 +28,7 @@ FEWEST_ROWS = 50
 
 # Further folds are skipped once this many rows have been scored.
 N_FOLDS = 5
-ENOUGH_ROWS = 20_000
+ENOUGH_ROWS = 10_000
 
 # Tables are slower to find, so they play fewer folds, and are searched for on fewer rows.
 TABLE_FOLDS = 3
@@ -73,19 +73,19 @@ def winning_boxes(
         return Fold(fitting, asked, np.array(errors))
 
     n_folds = min(N_FOLDS, math.ceil(N_FOLDS * ENOUGH_ROWS / len(data)))
-    finish = in_background(partial(solver.boxes, data))
-    folds, boxes = list(in_threads(play, range(n_folds))), finish()
+    whole = cache(in_background(partial(solver.boxes, data)))  # One thread grows it only if asked.
+    folds = list(in_threads(play, range(n_folds)))
     errors = np.hstack([fold.errors for fold in folds])
     lags = errors - errors[errors.sum(axis=1).argmin()]
     best = int(np.argmax(lags.mean(axis=1) <= SLACK * _standard_error(lags)))
     price = float(PRICES[best])
     # Tables gain by sharing what boxes repeat, and these boxes would make the shorter rules.
     is_settled = (
-        not is_priced and errors[best].mean() < NEGLIGIBLE_ERROR and boxes.reads_once(price)
+        not is_priced and errors[best].mean() < NEGLIGIBLE_ERROR and whole().reads_once(price)
     )
     if has_rival and not is_settled and _tables_win(data, solver, folds[:TABLE_FOLDS], best):
         return None
-    return boxes, price
+    return whole(), price
 
 
 def _tables_win(data: Observations, solver: TreeSolver, folds: list[Fold], price: int) -> bool:
