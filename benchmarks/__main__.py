@@ -20,7 +20,20 @@ from pac_core.io.writing import to_markdown
 
 PARTS = {
     part.__name__: part
-    for part in (thesis, surprise, models, tables, using, start_up, scale, topics, kernels, communities, links, large_graphs)
+    for part in (
+        thesis,
+        surprise,
+        models,
+        tables,
+        using,
+        start_up,
+        scale,
+        topics,
+        kernels,
+        communities,
+        links,
+        large_graphs,
+    )
 }
 
 

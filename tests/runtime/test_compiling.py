@@ -107,7 +107,14 @@ def test_each_kernel_has_one_signature():
     pac_core.ClusterTreeClassifier(n_rounds=1).fit(X, y > 12)
     counts = {
         name: len(kernel.dispatcher.signatures)
-        for module in (ensemble_kernels, graph_kernels, kernels, sequential_kernel, tree_kernels, splitting)
+        for module in (
+            ensemble_kernels,
+            graph_kernels,
+            kernels,
+            sequential_kernel,
+            tree_kernels,
+            splitting,
+        )
         for name, kernel in vars(module).items()
         if isinstance(kernel, Kernel)
     }

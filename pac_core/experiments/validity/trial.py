@@ -89,6 +89,7 @@ ANY_COLUMNS = {
     "density, sample, by the bound": density(_density(certify="sample", beta="bound")),
     "tree": predictor(_tree()),
     "tree, sample": predictor(_tree(certify="sample")),
+    "tree, sample, boxes": predictor(_tree(certify="sample", root="boxes")),
     "tree density": density(ClusterTreeDensity()),
     "tree density, sample": density(ClusterTreeDensity(certify="sample")),
 }
@@ -125,7 +126,7 @@ COPIES = {
     "ensemble": _on_pairs(predictor(_ensemble)),
     "classifier": predictor(CoClusterClassifier()),
     "tree": _on_text(predictor(_tree())),
-    "tree, overfitted": _on_text(predictor(_tree(beta=50, guide=False))),
+    "tree, overfitted": _on_text(predictor(_tree(beta=50, root="table"))),
 }
 
 MIRRORS = {
@@ -151,7 +152,7 @@ PLANS = {
         partial(noise, (300, 1), 1500, EXTREMES),
         {
             "tree, sample": _on_text(
-                predictor(_tree(beta=50, guide=False, certify="sample"), twins.UNPAID_TABLES)
+                predictor(_tree(beta=50, root="table", certify="sample"), twins.UNPAID_TABLES)
             )
         },
     ),
