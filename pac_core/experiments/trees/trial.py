@@ -35,8 +35,9 @@ def trial(data: Split, split: int) -> Iterator[dict[str, Any]]:
             "evidence": model.evidence_ if groups is data.groups else None,
         }
         if certify == "sample":
-            # A bound on the whole sample needs independent rows.
-            printed = _printed(model, data, X) if data.groups is None else None
+            # The printed bound needs independent rows, and does not pay for a root of boxes.
+            applies = data.groups is None and model.tree_.splits is None
+            printed = _printed(model, data, X) if applies else None
             row |= {"printed": printed, "nodes": _records(model)}
         yield row
 
