@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
+from scipy.linalg import qr
 
 from pac_core.core.arrays import Floats
 
@@ -21,7 +22,8 @@ def randomised_svd(
     """
     basis = start
     for _ in iterations:
-        basis = np.linalg.qr(times(transposed_times(basis)))[0]
-    projected = transposed_times(basis).astype(float)
-    variances, rotation = np.linalg.eigh(projected.T @ projected)
+        # NumPy's would work in double precision, whatever the products' own.
+        basis = qr(times(transposed_times(basis)), mode="economic", check_finite=False)[0]
+    projected = transposed_times(basis)
+    variances, rotation = np.linalg.eigh((projected.T @ projected).astype(float))
     return basis @ rotation, np.sqrt(np.abs(variances))

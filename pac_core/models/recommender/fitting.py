@@ -72,7 +72,7 @@ def _decomposed(
     products = (of_users, of_items) if is_wide else (of_items, of_users)
     iterations = COLD_ITERATIONS if start is None else WARM_ITERATIONS
     vectors, values = randomised_svd(*products, basis, tracked(range(iterations), "Finding tastes"))
-    kept = np.flatnonzero(values > 1e-3 * values[-1])[::-1]
+    kept = np.flatnonzero(values > 3e-3 * values[-1])[::-1]
     vectors, values = np.ascontiguousarray(vectors[:, kept], np.float32), values[kept]
     factors = of_items(vectors * (1 / values).astype(np.float32)) if is_wide else vectors
     factors[counts[items] == 0] = 0

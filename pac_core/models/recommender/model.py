@@ -78,9 +78,10 @@ class Picks:
         profiles: Floats = (self.inputs(history) @ self.factors) * self.weights
         return profiles
 
-    def scores(self, history: csr_array) -> Floats:
-        scores = self.profiles(history) @ self.factors.T
-        scores *= self.item_scales
+    def scores(self, history: csr_array, n_items: int | None = None) -> Floats:
+        """For each user, the score of each of `items`, or of only the first so many."""
+        scores = self.profiles(history) @ self.factors[:n_items].T
+        scores *= self.item_scales[:n_items]
         return scores
 
     def chances(self, history: csr_array, only_new: bool = True) -> Floats:

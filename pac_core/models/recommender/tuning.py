@@ -16,7 +16,8 @@ from pac_core.core.arrays import Floats, Integers
 from pac_core.models.recommender.model import Picks, log_popularity, owners, prominence
 from pac_core.runtime.threads import in_threads
 
-N_CANDIDATES = 60
+# Each user's candidates, and the fewest items that they are chosen from.
+N_CANDIDATES, FEWEST_ITEMS = 60, 2000
 
 # The components from each of these on share one gain.
 BANDS = (0, 1, 2, 4, 8, 16, 32, 64, 128, 192)
@@ -57,8 +58,11 @@ def _examples(
     model: Picks, edges: list[int], has_repeats: bool, shown: csr_array, hidden: csr_array
 ) -> tuple[Floats, ...]:
     """For users with a hit: the candidates' terms of the score, and the rest of `_loss`."""
-    scores = model.scores(shown)
-    scores[owners(shown), model.places[shown.indices]] = -np.inf
+    # Most of a long tail has one or two picks, and is hardly ever a candidate.
+    scores = model.scores(shown, max(FEWEST_ITEMS, int(np.count_nonzero(model.counts > 2))))
+    places = model.places[shown.indices]
+    is_scored = places < scores.shape[1]
+    scores[owners(shown)[is_scored], places[is_scored]] = -np.inf
     n = min(N_CANDIDATES, scores.shape[1])
     candidates = np.argpartition(scores, -n, axis=1)[:, -n:]
     scores = np.take_along_axis(scores, candidates, axis=1).clip(0)
@@ -79,7 +83,7 @@ def _examples(
     # As in NDCG, every user counts about the same, however many picks they have.
     worth = hits[users] / np.minimum(np.diff(hidden.indptr)[users], 10)[:, None]
     is_open = np.where(scores > 0, 0, -np.inf)
-    return terms.astype(float), log_popularity(model.counts)[candidates], worth, is_open
+    return terms.astype(float), log_popularity(model.counts[candidates]), worth, is_open
 
 
 def _loss(
