@@ -51,12 +51,13 @@ class Ease:
 class Als:
     matrix: csr_array
 
-    def __call__(self, factors: int, alpha: float, penalty_per_alpha: float) -> Scorer:
+    def __call__(self, factors: int, alpha: float, penalty: float) -> Scorer:
+        """The best regularisation grows as the root of alpha, so `penalty` is a multiple of that."""
         from implicit.als import AlternatingLeastSquares  # Part of the optional `peers` extra.
 
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # About threads.
             model = AlternatingLeastSquares(
-                factors, alpha * penalty_per_alpha, alpha, num_threads=1, random_state=0
+                factors, penalty * alpha**0.5, alpha, num_threads=1, random_state=0
             )
             model.fit(csr_matrix(self.matrix), show_progress=False)
         return lambda users: model.user_factors[users] @ model.item_factors.T
@@ -68,8 +69,8 @@ PEERS: dict[str, tuple[Any, dict[str, list[Any]]]] = {
     "ALS": (
         Als,
         {
-            "alpha": [3 * 2.0**power for power in range(-5, 6)],
-            "penalty_per_alpha": [5 * 1.5**power for power in range(-8, 9)],
+            "penalty": [14 * 1.25**power for power in range(-12, 13)],
+            "alpha": [2 * 2.0**power for power in range(-7, 8)],
             "factors": [8, 16, 32, 64, 128, 256, 512],
         },
     ),
