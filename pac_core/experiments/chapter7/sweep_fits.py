@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from pac_core.core.information import information
 from pac_core.core.losses import loss_matrix
 from pac_core.core.settings import Settings
 from pac_core.data.split import Split
 from pac_core.models.grid.descent import descend
+from pac_core.models.grid.model import Grid
 from pac_core.models.grid.starts import random_start
 
 VALIDATION_FRACTION = 0.1
@@ -32,6 +35,7 @@ def sweep_fits(
     settings = Settings(loss, beta, complete=False, hard=protocol == "mdl")
     for seed in seeds:
         fit = descend(train, random_start(train, size, seed), settings)
+        single = Grid(tuple(table.astype(np.float32) for table in fit.grid.tables), fit.grid.labels)
         yield {
             "protocol": protocol,
             "m1": size[0],
@@ -39,8 +43,8 @@ def sweep_fits(
             "beta": beta,
             "seed": seed,
             "objective": fit.objective,
-            "train_loss": fit.grid.gibbs_loss(train, loss),
-            "test_loss": fit.grid.gibbs_loss(test, loss),
+            "train_loss": float((fit.grid.confusion(fit.counts) * loss).sum()) / len(train),
+            "test_loss": single.gibbs_loss(test, loss),
             "information": sum(map(information, fit.grid.tables)),
             "distinct_m1": fit.grid.n_clusters[0],
             "distinct_m2": fit.grid.n_clusters[1],

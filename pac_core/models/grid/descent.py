@@ -123,11 +123,11 @@ class _Descent:
 
     def _update_table(self, axis: int, merges: bool) -> tuple[Floats, float]:
         """Return the counts in each cell, and the table's own part of the objective."""
-        labels = facing(self.labels, axis).astype(np.float32, copy=False)
+        labels = np.ascontiguousarray(facing(self.labels, axis), np.float32)
         if not self.settings.complete and self.prior is None:
             groups = merging.copies(labels)
             if self._regroup(axis, groups, []):
-                labels = labels[:, :, np.unique(groups, return_index=True)[1]]
+                labels = labels.take(np.unique(groups, return_index=True)[1], 2)
 
         table = self.tables[axis]
         sides = [side for side in self.sides if side.axis == axis]

@@ -19,13 +19,15 @@ FEW_OUTCOMES = 64
 
 def facing(cells: Floats, axis: int) -> Floats:
     """An array shaped like `Grid.labels`, in this module's layout for `axis`."""
-    return np.moveaxis(cells, axis + 1, -1).reshape(len(cells), -1, cells.shape[axis + 1])
+    order = *range(axis + 1), *range(axis + 2, cells.ndim), axis + 1  # `moveaxis` is slow.
+    return cells.transpose(order).reshape(len(cells), -1, cells.shape[axis + 1])
 
 
 def unfacing(cells: Floats, axis: int, n_clusters: tuple[int, ...]) -> Floats:
     """The inverse of `facing`."""
     others = n_clusters[:axis] + n_clusters[axis + 1 :]
-    return np.moveaxis(cells.reshape(len(cells), *others, -1), -1, axis + 1)
+    order = *range(axis + 1), len(n_clusters), *range(axis + 1, len(n_clusters))
+    return cells.reshape(len(cells), *others, -1).transpose(order)
 
 
 def weigh(loss: Floats, cells: Floats) -> Floats:

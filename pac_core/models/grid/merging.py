@@ -17,8 +17,8 @@ def cluster_price(n_values: int) -> float:
 
 def copies(labels: Floats) -> Integers:
     """Group clusters with equal hard labels. They would stay proportional, so nothing is lost."""
-    chosen = np.tensordot(np.arange(len(labels), dtype=labels.dtype), labels, 1)
-    rows = np.ascontiguousarray(chosen.T, np.uint16)
+    chosen = np.arange(len(labels), dtype=labels.dtype) @ labels.reshape(len(labels), -1)
+    rows = np.ascontiguousarray(chosen.astype(np.uint16).reshape(labels.shape[1:]).T)
     keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
     groups = {key: group for group, key in enumerate(dict.fromkeys(keys))}
     return np.array([groups[key] for key in keys])
@@ -65,9 +65,16 @@ def worthwhile_pairs(table: Floats, masses: Floats, costs: Sequence[Floats]) -> 
 def merge(array: Floats, groups: Integers) -> Floats:
     """Sum the last axis of `array` within groups. Those in the group -1 are dropped."""
     joining = np.equal.outer(groups, np.arange(groups.max() + 1)).astype(array.dtype)
-    rows = array.reshape(-1, len(groups))
-    result = np.empty((len(rows), joining.shape[1]), array.dtype)
-    in_batches(lambda batch: np.matmul(rows[batch], joining, out=result[batch]), *rows.shape)
+    firsts, rows = joining.argmax(axis=0), array.reshape(-1, len(groups))
+    joining[firsts] = 0
+    others = np.flatnonzero(joining.any(axis=1))  # Mostly few, so most columns are only copied.
+    result = np.empty((len(rows), len(firsts)), array.dtype)
+
+    def fill(batch: slice) -> None:
+        np.dot(rows[batch].take(others, 1), joining[others], out=result[batch])
+        result[batch] += rows[batch].take(firsts, 1)
+
+    in_batches(fill, *rows.shape)
     return result.reshape(*array.shape[:-1], -1)
 
 
