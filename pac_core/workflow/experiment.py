@@ -1,7 +1,7 @@
 """An experiment's folder: finding it, its settings and captions, and the paths of its rules."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,6 +12,8 @@ from snakemake.io import report
 
 from pac_core.workflow.digest import function_digest
 from pac_core.workflow.settings import check
+
+Call = Callable[[Any], dict[str, Any]]
 
 BUILT_IN = Path(__file__).parents[1] / "experiments"
 RULES, DESCRIPTION = "rules.smk", "experiment.yaml"
@@ -51,7 +53,7 @@ class Experiment:
     def __getitem__(self, key: str) -> Any:
         return self.config[self.name][key]
 
-    def call(self, function: str, **arguments: Any) -> dict[str, Any]:
+    def call(self, function: str, **arguments: Any) -> Call:
         """`call` of a "module:function" in the experiment's folder."""
         is_ours = self.folder.parent == BUILT_IN
         return call(f"{'pac_core.experiments.' * is_ours}{self.name}.{function}", **arguments)
@@ -78,12 +80,17 @@ class Experiment:
         return reported(f"<results>/{self.config['name']}/{path}", endings, str(file), self.title)
 
 
-def call(function: str, **arguments: Any) -> dict[str, Any]:
+def call(function: str, **arguments: Any) -> Call:
     """The parameter of `run_trial` and `summarise` that names a function, and its settings.
 
     Snakemake ignores changes in a parameter computed from `input`, so paths go in `files`.
     """
-    return {"function": function, "arguments": arguments, "code": function_digest(function)}
+    # A function, so that only the rules of this run have their code read.
+    return lambda wildcards: {
+        "function": function,
+        "arguments": arguments,
+        "code": function_digest(function),
+    }
 
 
 def reported(stem: str, endings: Sequence[str], caption: str, category: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which splits and seeds share a job."""
+"""Which betas, splits and seeds share a job."""
 
 from collections.abc import Iterable
 
@@ -17,6 +17,22 @@ def cover(wanted: range, per_job: int, finished: Iterable[str] = ()) -> list[str
         ranges.append(f"{first}-{last}")
         first = last + 1
     return ranges
+
+
+def cover_betas(wanted: Iterable[float], per_job: int, finished: Iterable[str] = ()) -> list[str]:
+    """Likewise with lists such as "0.25_4.0". Each mixes low and high betas, which are slower."""
+    left, lists = set(map(float, wanted)), []
+    for done in sorted(finished, key=lambda done: (-done.count("_"), done)):
+        if left.issuperset(betas_in(done)):
+            left.difference_update(betas_in(done))
+            lists.append(done)
+    n_jobs = -(-len(left) // per_job)
+    lists += ["_".join(map(str, sorted(left)[job::n_jobs])) for job in range(n_jobs)]
+    return sorted(lists)
+
+
+def betas_in(text: str) -> list[float]:
+    return list(map(float, text.split("_")))
 
 
 def numbers_in(text: str) -> range:

@@ -37,7 +37,7 @@ groups:
 group-components:
   splits: 10
   features: 10
-  sweep: 4
+  sweep: 2
   guarantees: 6
   ring: 5
   tensors: 5

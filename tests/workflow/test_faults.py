@@ -78,7 +78,10 @@ def test_slurm_gives_the_same_tables_in_few_submissions(finished, project):
     quick = ["--slurm-init-seconds-before-status-checks=1", "--seconds-between-status-checks=1"]
     quick += ["--slurm-status-command=squeue"]  # This cluster has no accounting.
     command = project.command(
-        "--workflow-profile", "profiles/slurm", *quick, sweep={"seeds_per_job": 1}
+        "--workflow-profile",
+        "profiles/slurm",
+        *quick,
+        sweep={"seeds_per_job": 1, "betas_per_job": 1},
     )
     project.call(["bash", script, str(state), *command])
     assert project.tables() == finished.tables()

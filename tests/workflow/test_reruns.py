@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from pac_core.workflow.ranges import cover
+from pac_core.workflow.ranges import cover, cover_betas
 
 SWEEP = {"collect_sweep": 1, "summarise_sweep": 1, "plot_sweep": 1, "check_claims": 1}
 BOUNDED = {
@@ -42,7 +42,7 @@ def test_a_change_of_config_reruns_only_what_it_affects(finished, changes, expec
 
 def test_an_added_seed_runs_alone(finished):
     plan = finished.run("--dry-run", sweep={"seeds": 3})
-    assert plan.count("seeds=2-2") == plan.count("rule fit_sweep:") == 3
+    assert plan.count("seeds=2-2") == plan.count("rule fit_sweep:") == 2
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_an_added_seed_runs_alone(finished):
     [
         ("experiments/chapter7/plots.py", {"plot_sweep": 1, "plot_features": 1}),
         ("bounds/costs.py", BOUNDED),
-        ("models/grid/kernels.py", SWEEP | {"fit_sweep": 3}),
+        ("models/grid/kernels.py", SWEEP | {"fit_sweep": 2}),
     ],
 )
 def test_an_edit_reruns_only_what_imports_it(finished, module, expected):
@@ -64,7 +64,7 @@ def test_an_edit_reruns_only_what_imports_it(finished, module, expected):
 
 
 def test_results_do_not_depend_on_cores_or_on_which_fits_share_a_job(finished, project):
-    project.run("--cores", "1", sweep={"seeds_per_job": 1, "splits_per_job": 1})
+    project.run("--cores", "1", sweep={"seeds_per_job": 1, "splits_per_job": 1, "betas_per_job": 1})
     assert project.tables() == finished.tables()
 
 
@@ -82,6 +82,13 @@ def test_cover(finished_ranges, expected):
         == expected
         == cover(range(10), 4, finished_ranges + expected)
     )
+
+
+def test_betas_that_have_run_keep_their_jobs():
+    assert cover_betas([1, 2, 3, 4, 5], 3) == ["1.0_3.0_5.0", "2.0_4.0"]
+    finished = ["1.0", "1.0_3.0", "2.0_9.0"]
+    planned = cover_betas([4, 3, 2, 1], 3, finished)
+    assert planned == ["1.0_3.0", "2.0_4.0"] == cover_betas([1, 2, 3, 4], 1, finished + planned)
 
 
 @pytest.mark.system

@@ -1,4 +1,7 @@
 #!/usr/bin/env bash
 set -euo pipefail
-"$CONDA_PREFIX/bin/python" -m pip install --constraint "$PAC_CORE_CHECKOUT/requirements.txt" \
-    --editable "${PAC_CORE_CHECKOUT}[peers]"
+install() {
+    "$CONDA_PREFIX/bin/python" -m pip install --prefer-binary --editable "${PAC_CORE_CHECKOUT}[peers]" "$@"
+}
+# The pins have no wheels for some systems, such as an Intel Mac.
+install --only-binary :all: --constraint "$PAC_CORE_CHECKOUT/requirements.txt" || install

@@ -34,7 +34,7 @@ from pac_core.workflow.provenance import (
     package_versions,
     recorded_config,
 )
-from pac_core.workflow.ranges import cover, numbers_in
+from pac_core.workflow.ranges import betas_in, cover, cover_betas, numbers_in
 from pac_core.workflow.resources import growing
 from pac_core.workflow.settings import complete, parse_size
 
@@ -99,7 +99,8 @@ wildcard_constraints:
 
 def digest(script):
     """A parameter that reruns a rule when the library code behind its script changes."""
-    return code_digest(workflow.source_path(f"../scripts/{script}"))
+    path = workflow.source_path(f"../scripts/{script}")
+    return lambda wildcards: code_digest(path)
 
 
 def table(name, caption, category, endings=("csv",)):
@@ -169,7 +170,9 @@ def own_method(experiment):
             code = estimator_digest(spec["estimator"], must_exist=not USES_CONDA)
         except ValueError as error:
             raise WorkflowError(f"{experiment.name}.methods: {error}") from None
-        return experiment.call("methods:trial", spec=spec) | {"estimator": code}
+        return experiment.call("methods:trial", spec=spec)(wildcards) | {
+            "estimator": code
+        }
 
     return parameter
 
@@ -282,17 +285,22 @@ def planned(stem, wanted, per_job):
     return [stem + part for part in cover(wanted, int(per_job), finished)]
 
 
+def beta_folders(kind, size, betas):
+    stem = f"{RESULTS}/fits/{RATINGS}/{kind}_{size}_beta"
+    found = glob.glob(f"{glob.escape(resolve(stem))}*")
+    finished = [path.rpartition("_beta")[2] for path in found]
+    return [
+        stem + part
+        for part in cover_betas(betas, int(SWEEP["betas_per_job"]), finished)
+    ]
+
+
 def sweep_parts(wildcards):
-    points = [
-        ("soft", size, beta) for size in SWEEP["sizes"] for beta in SWEEP["betas"]
+    grids = [("soft", size, SWEEP["betas"]) for size in SWEEP["sizes"]]
+    grids += [
+        ("hard", size, [1]) for size in SWEEP["mdl_sizes"] if size in SWEEP["sizes"]
     ]
-    points += [
-        ("hard", size, 1) for size in SWEEP["mdl_sizes"] if size in SWEEP["sizes"]
-    ]
-    stems = [
-        f"{RESULTS}/fits/{RATINGS}/{kind}_{size}_beta{float(beta)}/splits"
-        for kind, size, beta in points
-    ]
+    stems = [f"{folder}/splits" for grid in grids for folder in beta_folders(*grid)]
     return [
         f"{part}.csv.gz"
         for stem in stems
@@ -305,7 +313,9 @@ def sweep_parts(wildcards):
 
 def sweep_priority(wildcards):
     """The longest jobs start first, so that none is left running alone at the end."""
-    return math.prod(parse_size(wildcards.size)) * min(float(wildcards.beta), 2)
+    return math.prod(parse_size(wildcards.size)) * sum(
+        min(beta, 2) for beta in betas_in(wildcards.betas)
+    )
 
 
 def job_splits(wildcards):

@@ -1,4 +1,4 @@
-SWEEP_JOB = "{dataset}/{assignments}_{size}_beta{beta}/splits{splits}/seeds{seeds}"
+SWEEP_JOB = "{dataset}/{assignments}_{size}_beta{betas}/splits{splits}/seeds{seeds}"
 
 
 rule fit_sweep:
@@ -19,7 +19,7 @@ rule fit_sweep:
         ENVIRONMENT
     resources:
         mem_mb=growing(600, 40),
-        runtime=growing(10, 2),
+        runtime=growing(15, 6),
     params:
         loss=SWEEP["loss"],
         validated_seeds=validated_seeds,

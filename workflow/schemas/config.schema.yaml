@@ -94,6 +94,7 @@ properties:
       sizes: {$ref: "#/$defs/sizes", minItems: 1}
       betas: {$ref: "#/$defs/betas"}
       seeds: {$ref: "#/$defs/count"}
+      betas_per_job: {$ref: "#/$defs/count", maximum: 8}
       seeds_per_job: {$ref: "#/$defs/count"}
       splits_per_job: {$ref: "#/$defs/count"}
       validation_seeds: {type: integer, minimum: 0}

@@ -1,10 +1,7 @@
 ACCURACY = EXPERIMENTS["accuracy"]
 
 # The trials import their methods by name, which the digest of `call` cannot follow.
-ACCURACY_CODE = {
-    side: {"methods": ACCURACY.call(f"{side}:METHODS")["code"]}
-    for side in ("ours", "peers")
-}
+ACCURACY_CODE = {side: ACCURACY.call(f"{side}:METHODS") for side in ("ours", "peers")}
 
 
 use rule run_trial as tune_predictor with:
@@ -15,8 +12,8 @@ use rule run_trial as tune_predictor with:
     log:
         ACCURACY.log("{dataset}/{side}/{method}/tuning{split}"),
     params:
-        call=lambda wildcards: ACCURACY_CODE[wildcards.side]
-        | ACCURACY.call("trial:tuning"),
+        call=ACCURACY.call("trial:tuning"),
+        methods=lambda wildcards: ACCURACY_CODE[wildcards.side](wildcards),
 
 
 use rule run_trial as score_predictor with:
@@ -32,8 +29,8 @@ use rule run_trial as score_predictor with:
     log:
         ACCURACY.log("{dataset}/{side}/{method}/split{split}"),
     params:
-        call=lambda wildcards: ACCURACY_CODE[wildcards.side]
-        | ACCURACY.call("trial:trial"),
+        call=ACCURACY.call("trial:trial"),
+        methods=lambda wildcards: ACCURACY_CODE[wildcards.side](wildcards),
         files=lambda wildcards, input: {"tuned": input.tuned or None},
 
 

@@ -50,7 +50,7 @@ def gather(
     if has_support:
         full, amounts = np.empty(len(table), np.uint32), np.empty(len(table), np.float32)
     for row in range(len(evidence)):
-        first, last = np.intp(starts[row]), np.intp(starts[row + 1])
+        first, last = int(starts[row]), int(starts[row + 1])
         if has_support:  # Only the partners with many non-zeros are summed whole.
             found = 0
             for i in range(starts[row], starts[row + 1]):
