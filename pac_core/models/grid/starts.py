@@ -51,14 +51,14 @@ def default_sizes(shape: tuple[int, ...]) -> tuple[int, ...]:
 def random_start(data: Observations, n_clusters: tuple[int, ...], seed: int) -> Grid:
     """The thesis's start: random tables and labels, blind to the data.
 
-    Each value is spread over a random quarter of the clusters. Flatter rows carry less signal
+    Each value is spread over two random clusters and a ninth more. Flatter rows carry less signal
     and stall more often; rows with a single cluster let the free labels memorise the sample.
     """
     rng = np.random.default_rng(seed)
     sizes = usable_sizes(data.shape, n_clusters)
     tables = []
     for n, m in zip(data.shape, sizes, strict=True):
-        draws = max(2, m // 4)
+        draws = 2 + m // 9
         places = np.arange(n)[:, None] * m + rng.integers(m, size=(n, draws))
         counts = np.bincount(places.ravel(), minlength=n * m).reshape(n, m)
         tables.append(counts.astype(np.float32) / draws)

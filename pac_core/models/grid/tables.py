@@ -13,7 +13,7 @@ from pac_core.models.grid.merging import cluster_price
 from pac_core.runtime.threads import in_batches, in_threads
 
 # Rows reassigned together, so that their evidence stays in the processor's cache.
-BATCH_ROWS = 128
+BATCH_ROWS = 256
 
 # Skipping a partner's zeros pays only in a wider table than this, if a sample of it is half zeros.
 ALWAYS_DENSE = 64
