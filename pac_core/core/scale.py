@@ -16,6 +16,9 @@ STEPS = ("1", "2", "2.5", "5")
 MAX_LEVELS = 25
 FEW_VALUES = 12
 
+# A value that occurs this often is no accident of measurement.
+RECURRING = 5
+
 # Even levels are too coarse when the middle 80% of the targets span fewer steps than this.
 FEWEST_STEPS = 4
 N_QUANTILES, N_EVEN = 17, 9
@@ -69,6 +72,17 @@ class Scale:
         is_better = len(values) == 2 or (len(values) <= FEW_VALUES and not self._holds(values))
         return self.spelt_out(values) if is_better else self
 
+    def are_between(self, targets: Floats) -> np.ndarray:
+        places = self.positions(targets)
+        return np.abs(places - places.round()) > 1e-6
+
+    def with_recurring(self, targets: Floats) -> "Scale":
+        """This scale, with a level for each value that recurs between its own, if those are few."""
+        values, counts = np.unique(targets[self.are_between(targets)], return_counts=True)
+        values = values[counts >= RECURRING]
+        is_worth_it = 0 < len(values) <= MAX_LEVELS
+        return self.spelt_out(np.union1d(self.levels, values)) if is_worth_it else self
+
     def positions(self, targets: Floats) -> Floats:
         """Where each target lies, from 0 at the first level; those outside go to the ends."""
         return np.interp(targets, self.levels, np.arange(len(self.levels)))
@@ -76,8 +90,7 @@ class Scale:
     def _holds(self, values: Floats) -> bool:
         if len(values) > 10 * MAX_LEVELS:
             return False
-        places = self.positions(values)
-        return bool(np.abs(places - places.round()).max() < 1e-6 and np.ptp(places) > 0.5)
+        return bool(not self.are_between(values).any() and np.ptp(self.positions(values)) > 0.5)
 
 
 def _round_scales(low: float, high: float) -> Iterator[Scale]:

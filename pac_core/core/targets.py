@@ -16,7 +16,7 @@ from pac_core.core.inputs import check_choice
 from pac_core.core.losses import NAMED_LOSSES, loss_matrix
 from pac_core.core.observations import values_at
 from pac_core.core.scale import Scale
-from pac_core.core.tails import FAR, Bulk, has_heavy_tail
+from pac_core.core.tails import ENOUGH, FAR, Bulk, has_heavy_tail
 from pac_core.core.vocabulary import UNKNOWN, Vocabulary
 
 MAX_CLASSES = 1000
@@ -72,6 +72,9 @@ class NumericTarget:
         scale, compressed, far = Scale.covering(values, fine), None, None
         if direct and not fine:
             scale = scale.or_own_values(values)
+            some = y[:: len(y) // ENOUGH + 1]
+            if not _is_continuous(finer := scale.with_recurring(some), y):
+                scale = finer  # A median is then a level, so each value needs one.
         if (
             len(scale.levels) > 2
             and not bulk.holds(np.array([values.min(), values.max()]), FAR).all()
@@ -83,12 +86,11 @@ class NumericTarget:
         is_mostly_zero = scale.levels[0] == bulk.centre == 0 and len(scale.levels) > 2
         if is_mostly_zero and direct and (loss, predictor) == ("quadratic", "mean"):
             compressed = bulk.concave(scale.levels if compressed is None else compressed)
-        places = scale.positions(y[:: len(y) // 10_000 + 1])
         return cls(
             replace(scale, cost=scale.cost + is_chosen * math.log(2)),
             loss,
             predictor,
-            direct and bool((np.abs(places - places.round()) > 1e-6).mean() > BETWEEN_LEVELS),
+            direct and _is_continuous(scale, y),
             compressed,
             far,
             declared is None and has_heavy_tail(y, 1 + (loss == "quadratic")),
@@ -257,6 +259,10 @@ class ClassTarget:
 
 
 Target = NumericTarget | ClassTarget
+
+
+def _is_continuous(scale: Scale, y: Floats) -> bool:
+    return bool(scale.are_between(y[:: len(y) // 10_000 + 1]).mean() > BETWEEN_LEVELS)
 
 
 def as_numbers(y: np.ndarray, declared: Any = None) -> Floats:
