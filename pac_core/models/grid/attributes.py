@@ -1,7 +1,8 @@
-"""Attributes of the ids, such as viewers' ages, as matrices that share their clustering."""
+"""Attributes of the ids, such as viewers' ages, and how they share a grid's clustering."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import product
 from numbers import Real
 from typing import Any
 
@@ -39,14 +40,13 @@ LISTED = "Which ids have attributes must not depend on which are in the sample."
 class Attributes:
     """Each axis's `ids`, with those added that have only attributes.
 
-    The fit sees the `sides`, which describe only the ids `fitted`. Each side also has
-    `indicators` for all its ids, by which the rest are placed afterwards.
+    An axis's `indicators` have a row for each of its ids. A fit sees only those of the ids
+    `fitted`, and the rest are placed afterwards.
     """
 
     ids: list[pd.Index]
     fitted: list[Integers]
-    sides: list[Side]
-    indicators: list[Floats]
+    indicators: dict[int, Floats]
 
     @classmethod
     def of(
@@ -55,12 +55,9 @@ class Attributes:
         sample: Sample,
         data: Observations,
         loss: Floats,
-        weight: Any,
     ) -> "Attributes":
         """`data` is the sample's fitting rows. Attributes with no bearing on them are dropped."""
-        if not (isinstance(weight, Real) and 0 < float(weight) < 1e6):
-            raise ValueError(f"attribute_weight must be a positive number, not {weight!r}.")
-        result = cls(list(sample.ids), sample.fitted, [], [])
+        result = cls(list(sample.ids), sample.fitted, {})
         positions = profiles(data, loss, np.random.default_rng(0)) if tables else []
         for axis, table in tables.items():
             _check(table, sample.ids[axis], axis)
@@ -68,25 +65,59 @@ class Attributes:
             fitted = sample.fitted[axis]
             parts = _indicators(table, Vocabulary(ids).encode(table.index), fitted, len(ids))
             if parts := _telling(parts, fitted, positions[axis]):
-                result.indicators.append(np.hstack(parts))
-                seen = result.indicators[-1][fitted]
-                codes = np.argwhere(~np.isnan(seen))
-                own = Observations(codes, seen[*codes.T], seen.shape, 2)
-                result.sides.append(Side(own, axis, float(weight) * LOG_LOSS))
+                result.indicators[axis] = np.hstack(parts)
         return result
 
-    def axes_from_the_sample(self, sample: Sample) -> list[int]:
+    def sides(self, weight: Any) -> list[Side]:
+        """The fitted ids' indicators, as matrices that share a grid's clustering."""
+        if not (isinstance(weight, Real) and 0 < float(weight) < 1e6):
+            raise ValueError(f"attribute_weight must be a positive number, not {weight!r}.")
+        sides = []
+        for axis, indicators in self.indicators.items():
+            seen = indicators[self.fitted[axis]]
+            codes = np.argwhere(~np.isnan(seen))
+            own = Observations(codes, seen[*codes.T], seen.shape, 2)
+            sides.append(Side(own, axis, float(weight) * LOG_LOSS))
+        return sides
+
+    def features(self) -> dict[int, Floats]:
+        """The indicators less their fitted means: 0 if blank, as in a last row for unseen ids."""
+        features = {}
+        for axis, indicators in self.indicators.items():
+            centred = indicators - np.nanmean(indicators[self.fitted[axis]], axis=0)
+            features[axis] = np.pad(np.nan_to_num(centred), ((0, 1), (0, 0)))
+        return features
+
+    def codings(self, sample: Sample) -> Callable[[Integers], list[Integers]]:
+        """A new id may lack the attributes that a held-out one has, so both ways are scored."""
+        axes, places = self._axes_from_the_sample(sample), sample.places(list(map(len, self.ids)))
+
+        def codings(rows: Integers) -> list[Integers]:
+            codes = sample.codes[rows]
+            options = product(
+                *([False, True] if i in axes else [False] for i in range(len(places)))
+            )
+            is_new = np.stack(list(map(np.take, places, codes.T)), axis=1) == UNKNOWN
+            return [np.where(is_new & bare, UNKNOWN, codes) for bare in options]
+
+        return codings
+
+    def assumptions(self, sample: Sample) -> tuple[str, ...]:
+        is_listed = len(self._axes_from_the_sample(sample)) < len(self.indicators)
+        return (LISTED,) * (is_listed and sample.certify == "holdout")
+
+    def _axes_from_the_sample(self, sample: Sample) -> list[int]:
         """Those whose table may list an id only because it was sampled, as it has few others."""
         return [
-            side.axis
-            for side in self.sides
-            if len(self.ids[side.axis]) < (1 + UNSAMPLED_SHARE) * len(sample.ids[side.axis])
+            axis
+            for axis in self.indicators
+            if len(self.ids[axis]) < (1 + UNSAMPLED_SHARE) * len(sample.ids[axis])
         ]
 
-    def placed(self, grid: Grid, hard: bool) -> Grid:
+    def placed(self, grid: Grid, sides: list[Side], hard: bool) -> Grid:
         """The grid with the row for unseen ids, which the other ids have, moved by (6.8)."""
         tables = list(grid.tables)
-        for side, indicators in zip(self.sides, self.indicators, strict=True):
+        for side, indicators in zip(sides, self.indicators.values(), strict=True):
             table, fitted = tables[side.axis].copy(), self.fitted[side.axis]
             labels = posterior_labels(side.costs(table[fitted]), 1 / len(PROBABILITIES))[0]
             penalties = np.tensordot(side.loss, labels, 1)

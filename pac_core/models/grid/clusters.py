@@ -177,10 +177,12 @@ class GridMixin(SupervisedHost):
         return direct and target.predictor == BEST_PREDICTORS.get(target.loss_name)
 
     def _fitting_loss(self, data: Observations) -> Floats:
+        return self._loss_at(data.outcome_frequencies())
+
+    def _loss_at(self, frequencies: Floats) -> Floats:
         target = self.target_
         if not self.calibrated_:
             return target.fitting_loss
-        frequencies = data.outcome_frequencies()
         is_absolute = target.loss_name == "absolute"
         is_sparse = len(frequencies) == 2 or (frequencies[0] > 0.5 and not is_absolute)
         if is_sparse and frequencies[0] and frequencies[1:].any():

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 from pac_core.base.description import find_axis
 from pac_core.base.supervised import Scoring
 from pac_core.bounds.evidence import GibbsEvidence
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats
 from pac_core.core.beta_search import Solver, choose_beta
 from pac_core.core.holdout import CERTIFY
 from pac_core.core.information import divergence
@@ -23,9 +22,8 @@ from pac_core.core.model_selection import (
 from pac_core.core.observations import Observations
 from pac_core.core.sample import Sample
 from pac_core.core.settings import Settings
-from pac_core.core.vocabulary import UNKNOWN
 from pac_core.models.grid import grids
-from pac_core.models.grid.attributes import LISTED, Attributes
+from pac_core.models.grid.attributes import Attributes
 from pac_core.models.grid.clusters import GridMixin
 from pac_core.models.grid.descent import Fit, Side, descend
 from pac_core.models.grid.model import Grid, cell_counts
@@ -82,8 +80,8 @@ class GridFittingMixin(GridMixin):
         self.calibrated_ = self._calibrates(sample.is_direct and bool(self.complete))
         loss = self._fitting_loss(data)
         by_axis = {find_axis(self.columns_, key): part for key, part in (attributes or {}).items()}
-        described = Attributes.of(by_axis, sample, data, loss, self.attribute_weight)
-        self.ids_ = described.ids
+        described = Attributes.of(by_axis, sample, data, loss)
+        self.ids_, sides = described.ids, described.sides(self.attribute_weight)
 
         settings = base_settings(
             self, data, loss, complete=bool(self.complete), hard=bool(self.hard)
@@ -93,14 +91,14 @@ class GridFittingMixin(GridMixin):
         def sample_evidence(part: Observations, grid: Grid, counts: Floats) -> GibbsEvidence:
             return from_sample(part, grid, counts, grids.grid_costs(grid, self._names))
 
-        solver = partial(_solver, sizes=sizes, settings=settings, sides=described.sides)
+        solver = partial(_solver, sizes=sizes, settings=settings, sides=sides)
         fit = self._train(data, solver, sample_evidence, settings, seed)
         grid = grids.in_order(self._labelled(fit.grid, fit.counts, fit.beta), fit.counts)
         self.cell_counts_ = cell_counts(data, grid.tables)
         places = sample.places(list(map(len, self.ids_)))
         self.grid_ = grids.with_unseen_rows(grid, places)
         if sample.certify != "learned_prior":
-            self.grid_ = described.placed(self.grid_, self.hard)
+            self.grid_ = described.placed(self.grid_, sides, self.hard)
 
         def evidence() -> GibbsEvidence:
             if sample.certify == "learned_prior":
@@ -109,17 +107,7 @@ class GridFittingMixin(GridMixin):
             self.grid_ = grids.with_unseen_rows(whole)
             return sample_evidence(data, whole, self.cell_counts_)
 
-        axes = described.axes_from_the_sample(sample)
-
-        def codings(rows: Integers) -> list[Integers]:
-            # A new id may lack the attributes that a held-out one has, so both ways are scored.
-            codes = sample.codes[rows]
-            options = product(*([False, True] if i in axes else [False] for i in range(len(sizes))))
-            is_new = np.stack(list(map(np.take, places, codes.T)), axis=1) == UNKNOWN
-            return [np.where(is_new & bare, UNKNOWN, codes) for bare in options]
-
-        is_listed = sample.certify == "holdout" and len(axes) < len(described.sides)
-        return Scoring(codings, evidence, (LISTED,) * is_listed)
+        return Scoring(described.codings(sample), evidence, described.assumptions(sample))
 
     def _update_prior(self, sample: Sample, settings: Settings) -> GibbsEvidence:
         """Take the model so far as the prior, and move as far as the bound on the rest pays."""
