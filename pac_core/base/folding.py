@@ -1,6 +1,7 @@
 """Adding to a fitted rating model with no refit."""
 
 import copy
+import warnings
 from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, Self
@@ -8,61 +9,55 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from sklearn.utils.validation import check_is_fitted
 
 from pac_core.base.supervised import SupervisedHost
 from pac_core.core import roles
 from pac_core.core.arrays import Integers, Numbers
 from pac_core.core.inputs import as_table, as_targets
-from pac_core.core.vocabulary import UNKNOWN, Vocabulary, encode_table, occurring_pairs
+from pac_core.core.vocabulary import UNKNOWN, UnknownIdWarning, Vocabulary, occurring_pairs
 
 
 class FoldInMixin(SupervisedHost):
-    """For a recommender that can place new users from their ratings."""
+    """For a recommender that can learn from new rows without its old ones."""
 
     rated_: csr_array | None
 
     def fold_in(self, X: Any, y: Any) -> Self:
-        """A copy that also knows some new users, from their ratings, with no refit.
+        """A copy that has also learnt from some new rows, with no refit.
 
         Parameters
         ----------
-        X : table of shape (n_rows, 2)
-            New users in the first column, and the items that they rated in the second.
+        X : table of shape (n_rows, n_columns)
+            The same columns as in `fit`, with known ids or new ones. A row that the model already
+            has would count twice.
         y : array-like of shape (n_rows,)
-            Their ratings.
+            The targets.
 
         Returns
         -------
         estimator
-            It predicts and recommends for them like anyone else, and has no certificate. The
-            original is unchanged.
-
-        Raises
-        ------
-        ValueError
-            If a user is not new, or unless the model has two id columns with the users first.
+            Its `ids_` end with the new ones, and it has no certificate. The original is unchanged.
         """
-        known = self._codes(X, warn=False)[:, 0] != UNKNOWN
-        if self.rated_ is None or roles.user_axis(self.columns_) == 1:
-            raise ValueError(
-                "New users can join only a model of exactly two id columns, and only its first, "
-                f"here {self._names[0]!r}. Refit with the users' column first."
-            )
-        table = as_table(X)
-        users, items = (column for _, column in table.items())
-        if known.any():
-            raise ValueError(
-                f"The user {users[known].tolist()[0]!r} is not new; refit to update them."
-            )
-        Vocabulary(self.ids_[1]).encode(items, warn=True, column=self.columns_[1])
-        outcomes = self.target_.outcomes(self._checked_targets(as_targets(y, len(table))))
+        # New ids are expected, but known ones in another type are still refused.
+        with warnings.catch_warnings(action="ignore", category=UnknownIdWarning):
+            codes = self._codes(X)
+        outcomes = self.target_.outcomes(self._checked_targets(as_targets(y, len(codes))))
         model = copy.copy(self)
-        model.ids_, model.evidence_ = [Vocabulary(self.ids_[0]).extended(users), self.ids_[1]], None
-        codes = encode_table(model.ids_, table)
-        model._add_users(codes[:, 0] - len(self.ids_[0]), codes[:, 1], outcomes)
-        model.rated_ = occurring_pairs(
-            model.ids_, np.vstack([codes, np.transpose(self.rated_.nonzero())])
-        )
+        places: list[Integers] = []
+        model.ids_, model.evidence_ = list(self.ids_), None
+        for axis, (_, column) in enumerate(as_table(X).items()):
+            if (is_new := codes[:, axis] == UNKNOWN).any():
+                model.ids_[axis] = Vocabulary(self.ids_[axis]).extended(column[is_new])
+                codes[is_new, axis] = Vocabulary(model.ids_[axis]).encode(column[is_new])
+            places.append(np.arange(len(model.ids_[axis]) + 1))
+            places[axis][len(self.ids_[axis]) :] = UNKNOWN
+        model.n_samples_ += len(codes)
+        model._add_rows(codes, outcomes, places)
+        if self.rated_ is not None:
+            added, rated = occurring_pairs(model.ids_, codes[:, :2]), self.rated_.copy()
+            rated.resize(added.shape)
+            model.rated_ = rated + added
         return model
 
     def assign(self, ratings: Mapping[Any, float] | pd.Series, **which: int) -> pd.Series:
@@ -83,16 +78,23 @@ class FoldInMixin(SupervisedHost):
         Raises
         ------
         ValueError
-            If there is no rating, or unless the model has two id columns with the users first.
+            If there is no rating, or unless the model has two id columns.
         """
         ratings = pd.Series(ratings)
         if ratings.empty:
             raise ValueError("A new user needs at least one rating to be assigned.")
-        newcomer = object()
-        model = self.fold_in([(newcomer, item) for item in ratings.index], ratings)
-        row: pd.Series = model.memberships(0, **which).iloc[-1]
+        check_is_fitted(self)
+        if len(self.ids_) != 2:
+            raise ValueError("This needs a model of exactly two id columns, users and items.")
+        axis, newcomer = roles.user_axis(self.columns_) or 0, object()
+        Vocabulary(self.ids_[1 - axis]).encode(ratings.index, True, self.columns_[1 - axis])
+        pairs = [(item, newcomer) if axis else (newcomer, item) for item in ratings.index]
+        row: pd.Series = self.fold_in(pairs, ratings).memberships(axis, **which).iloc[-1]
         return row.rename("membership")
 
     @abstractmethod
-    def _add_users(self, users: Integers, items: Integers, outcomes: Numbers) -> None:
-        """Add rows for new users, numbered from 0, in new arrays: the original shares the old."""
+    def _add_rows(self, codes: Integers, outcomes: Numbers, places: list[Integers]) -> None:
+        """Learn from these rows, in new arrays: the original shares the old.
+
+        For each axis, `places` has the present row of each id, and then that of an unseen id.
+        """

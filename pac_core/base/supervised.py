@@ -220,7 +220,7 @@ class Supervised(Certified, ABC):
         codes = self._codes(X, warn=False)
         losses, unknown = self._losses(codes, y), np.asarray((codes == UNKNOWN).any(axis=1))
         # Copies of a row are no further evidence of drift.
-        share = holdout.independent_share(codes + 1, losses)
+        share = holdout.independent_share(codes[:, : len(self.ids_)] + 1, losses)
         return self._checked(losses, unknown, np.full(len(codes), share), groups, delta)
 
     def describe(self, delta: float = 0.05) -> Description:

@@ -35,7 +35,7 @@ def arrange_components(
         cells[-1, place] = model.cells[-1, k][np.ix_(rows, columns)]
         means.append((totals / sizes)[np.ix_(rows, columns)])
     posterior = replace(model.users, memberships=users), replace(model.items, memberships=items)
-    return Ensemble(*posterior, cells, model.thresholds), np.stack(means)
+    return Ensemble(*posterior, cells, model.link), np.stack(means)
 
 
 def _strength(tables: list[Floats], cells: Floats, activity: Sequence[Integers]) -> float:

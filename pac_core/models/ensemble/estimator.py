@@ -1,43 +1,53 @@
 """`CoClusterEnsemble`, the most accurate rating predictor."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from pac_core.base.description import Description
-from pac_core.base.folding import FoldInMixin
-from pac_core.base.mixins import NumberMixin
+from pac_core.base.description import Description, find_axis
 from pac_core.base.supervised import Scoring, Supervised, Use
 from pac_core.core import inputs
 from pac_core.core.arrays import Floats, Integers, Numbers
-from pac_core.core.observations import Observations
+from pac_core.core.observations import Observations, split_positions
 from pac_core.core.sample import Sample
 from pac_core.core.targets import BEST_PREDICTORS
 from pac_core.core.vocabulary import occurring_pairs
 from pac_core.models.ensemble.components import arrange_components
+from pac_core.models.ensemble.links import Line, Thresholds
 from pac_core.models.ensemble.model import MAX_CLUSTERS, Ensemble
-from pac_core.models.ensemble.newcomers import with_newcomers
+from pac_core.models.ensemble.newcomers import with_described
+from pac_core.models.ensemble.timed import TimedMixin, TimedScoring, read_times
+from pac_core.models.ensemble.times import History, Timeline
+from pac_core.models.ensemble.updating import with_ratings
+from pac_core.models.grid.attributes import Attributes
 from pac_core.models.recommender.liking import LikingMixin, Scorer, either_way
 
+# What times say is learnt on some rows that a first, shorter chain does not see.
+PILOT_SHARE, MOST_PILOT_ROWS, PILOT_SHORTENING = 0.2, 50_000, 4
 
-class CoClusterEnsemble(LikingMixin, FoldInMixin, NumberMixin, Supervised):
+
+class CoClusterEnsemble(LikingMixin, TimedMixin, Supervised):
     """Predict ratings from a sum of small co-clusterings, with a hold-out bound on the error.
 
-    A user's and an item's offsets, and one cell of each component, add up to a score that the
-    user's own thresholds cut into ratings. Who rated what sets the prior of each id's clusters. The
-    model is a posterior mean, found by sampling; docs/ensemble.md has the details. X has exactly
-    two id columns, users and items.
+    A user's and an item's offsets, one cell of each component and a low-rank term add up to a
+    score, which the user's own thresholds cut into ratings. Who rated what, and any attributes, set
+    each id's priors. The model is a posterior mean, found by sampling; docs/ensemble.md has the
+    details. X has exactly two id columns, users and items.
 
     Parameters
     ----------
     n_clusters : int or (int, int), default=4
         The clusters of users and of items in each component, up to 256.
-    n_components : int, default=32
+    n_components : int, default=8
         The number of co-clusterings in the sum.
+    rank : int, default=20
+        The rank of the term that takes up what the co-clusterings leave. 0 leaves it out.
     loss : "absolute" or "quadratic", default="absolute"
         What the certificate bounds. The fit is the same for both.
     predictor : "median", "mean", "gibbs" or None, default=None
@@ -51,10 +61,13 @@ class CoClusterEnsemble(LikingMixin, FoldInMixin, NumberMixin, Supervised):
     holdout_fraction : float or None, default=None
         The share of the rows set aside. None chooses from their number: a fifth of a small sample,
         6,500 of 80,000.
-    n_iter : int, default=150
-        Sweeps of the sampler. Time is proportional to this, the components and the ratings.
+    n_iter : int or None, default=None
+        Sweeps of the sampler, to which the time is proportional. None is 250 on small data, falling
+        to 60 from about a million ratings.
     random_state : int, RandomState, Generator or None, default=0
         Seeds the hold-out and the fit. With an int, fits repeat.
+    n_jobs : int or None, default=None
+        The number of threads: None is one, and -1 is every core. It never changes the result.
 
     Attributes
     ----------
@@ -88,17 +101,20 @@ class CoClusterEnsemble(LikingMixin, FoldInMixin, NumberMixin, Supervised):
         self,
         n_clusters: int | tuple[int, int] = 4,
         *,
-        n_components: int = 32,
+        n_components: int = 8,
+        rank: int = 20,
         loss: str = "absolute",
         predictor: str | None = None,
         scale: tuple[float, float] | None = None,
         certify: str = "auto",
         holdout_fraction: float | None = None,
-        n_iter: int = 150,
+        n_iter: int | None = None,
         random_state: Any = 0,
+        n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.n_components = n_components
+        self.rank = rank
         self.loss = loss
         self.predictor = predictor
         self.scale = scale
@@ -106,6 +122,48 @@ class CoClusterEnsemble(LikingMixin, FoldInMixin, NumberMixin, Supervised):
         self.holdout_fraction = holdout_fraction
         self.n_iter = n_iter
         self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        attributes: Mapping[Any, pd.DataFrame] | None = None,
+        *,
+        time: Any = None,
+        groups: Any = None,
+    ) -> Self:
+        """Fit to pairs of ids and their ratings, and certify the result.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, 2)
+            Users and items, as ids of any type. Without `y`, a matrix of targets: a sparse one, or
+            one whose missing entries are NaN.
+        y : array-like of shape (n_rows,), default=None
+            The ratings, or any other numbers.
+        attributes : mapping of column to DataFrame, default=None
+            For an id column, by name or position, a table indexed by its ids. It may list ids that
+            have no ratings, which the model then knows.
+        time : array-like of shape (n_rows,), default=None
+            When each rating was given: numbers in any unit, datetimes, or ISO 8601 text. Some may
+            be blank. The certificate is then for predictions that are given their times.
+        groups : array-like of shape (n_rows,), default=None
+            Rows with the same value are held out together, and the certificate is then about a new
+            group.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        ValueError
+            If an id or a target is missing, a time cannot be read, or a target lies outside a
+            declared `scale`.
+        """
+        return self._fit_and_certify(X, y, groups, attributes=attributes, time=time)
 
     @property
     def n_clusters_(self) -> tuple[int, ...]:
@@ -181,28 +239,68 @@ class CoClusterEnsemble(LikingMixin, FoldInMixin, NumberMixin, Supervised):
         description = super().describe(delta).with_clusters(self.n_clusters, self.n_clusters_)
         return description.with_facts(components=len(self.cell_means_))
 
-    def _add_users(self, users: Integers, items: Integers, outcomes: Numbers) -> None:
-        """Only their ratings place them, not which items they chose, so a refit is better."""
-        self.ensemble_ = with_newcomers(self.ensemble_, users, items, outcomes)
+    def _add_rows(self, codes: Integers, outcomes: Numbers, places: list[Integers]) -> None:
+        pairs = codes[:, :2]
+        self.ensemble_ = with_ratings(self.ensemble_.take(*places), pairs, outcomes)
+        if self.timeline_ is not None and codes.shape[1] > 2:
+            history = History.of(self.ensemble_, pairs, outcomes, self._moments)
+            self.timeline_ = self.timeline_.extended(history)
 
-    def _fit(self, sample: Sample, data: Observations) -> Scoring:
-        from pac_core.models.ensemble.sampler import sample_ensemble  # Only fitting needs Numba.
-
+    def _fit(
+        self,
+        sample: Sample,
+        data: Observations,
+        attributes: Mapping[Any, Any] | None = None,
+        time: Any = None,
+    ) -> Scoring:
         if (n_columns := sample.codes.shape[1]) != 2:
             raise ValueError(
                 f"CoClusterEnsemble needs two id columns, users and items, not {n_columns}. "
                 "CoClusterRegressor takes any number."
             )
         inputs.check_choice("loss", self.loss, tuple(BEST_PREDICTORS))
-        n_components = inputs.check_count("n_components", self.n_components)
-        n_sweeps = inputs.check_count("n_iter", self.n_iter)
-        sampled = sample_ensemble(
-            data, n_components, self._sizes(data.shape), n_sweeps, sample.seed
-        )
-        ensemble, self.cell_means_ = arrange_components(sampled, data, self.target_.levels)
-        self.ensemble_ = ensemble.take(*sample.places(list(map(len, self.ids_))))
+        times, kind = (None, "") if time is None else read_times(time, len(sample.y))
+        if times is not None and np.isnan(times).all():
+            raise ValueError("Every time is blank.")
+        by_axis = {find_axis(self.columns_, key): part for key, part in (attributes or {}).items()}
+        described = Attributes.of(by_axis, sample, data, self.target_.fitting_loss)
+        self.ids_, features = described.ids, described.features()
+        run = self._sampler(data, sample, features)
+
+        ensemble, self.cell_means_ = arrange_components(run(data, 1), data, self.target_.levels)
+        ensemble = ensemble.take(*sample.places(list(map(len, self.ids_))))
+        self.ensemble_ = with_described(ensemble, features)
         self._remember_picks(occurring_pairs(self.ids_, sample.codes), sample)
-        return Scoring(lambda rows: [sample.codes[rows]])
+        self.timeline_ = self.untimed_ = None
+        if times is not None:
+            fitting = sample.split.fitting
+            timeline = _pilot_timeline(run, data, times[fitting], kind, sample.seed)
+            history = History.of(
+                self.ensemble_, sample.codes[fitting], data.outcomes, times[fitting]
+            )
+            self.timeline_ = replace(timeline, history=history)
+        codings, assumptions = described.codings(sample), described.assumptions(sample)
+        return TimedScoring(codings, assumptions=assumptions, times=times)
+
+    def _sampler(
+        self, data: Observations, sample: Sample, features: Mapping[int, Floats]
+    ) -> Callable[[Observations, int], Ensemble]:
+        """A function from some of the `data`, and a divisor of the sweeps, to their ensemble."""
+        from pac_core.models.ensemble import sampler  # Only fitting needs Numba.
+
+        shape = inputs.check_count("n_components", self.n_components), *self._sizes(data.shape)
+        if not isinstance(self.rank, int | np.integer) or self.rank < 0:
+            raise ValueError(f"rank must be a whole number of at least 0, not {self.rank!r}.")
+        n_iter = sampler.usual_sweeps(data) if self.n_iter is None else self.n_iter
+        n_sweeps, target = inputs.check_count("n_iter", n_iter), self.target_
+        link = Line.of(data, target.levels) if target.smooth else None
+        fitted = {
+            axis: table[np.append(sample.fitted[axis], -1)] for axis, table in features.items()
+        }
+        return lambda part, divisor: sampler.sample_ensemble(
+            *(part, link or Thresholds.of(part), shape, int(self.rank)),
+            *(-(-n_sweeps // divisor), sample.seed, fitted),
+        )
 
     def _sizes(self, shape: tuple[int, ...]) -> tuple[int, int]:
         asked = inputs.cluster_counts(self.n_clusters, 2)
@@ -221,7 +319,11 @@ class CoClusterEnsemble(LikingMixin, FoldInMixin, NumberMixin, Supervised):
         return int(component)
 
     def _distribution(self, codes: Integers, use: Use) -> Floats:
-        return self.ensemble_.distribution(codes)
+        model, pairs = self.ensemble_, codes[:, :2]
+        scored = model.scores(pairs), model.spreads(*pairs.T)
+        if self.timeline_ is not None and codes.shape[1] > 2:
+            scored = self.timeline_.applied(pairs, self._moments[codes[:, 2]], *scored)
+        return model.distribution(pairs[:, 0], *scored)
 
     def _scorer(self, axis: int, items: Integers) -> Scorer:
         scorer = partial(self.ensemble_.mean_ratings, levels=self.target_.levels)
@@ -231,3 +333,19 @@ class CoClusterEnsemble(LikingMixin, FoldInMixin, NumberMixin, Supervised):
         tags = super().__sklearn_tags__()
         tags.regressor_tags.poor_score = True  # Real-valued features are all distinct ids.
         return tags
+
+
+def _pilot_timeline(
+    run: Callable[[Observations, int], Ensemble],
+    data: Observations,
+    times: Floats,
+    kind: str,
+    seed: int,
+) -> Timeline:
+    share, only = min(PILOT_SHARE, MOST_PILOT_ROWS / len(data)), np.arange(1)
+    rest, aside = split_positions(len(data), share, seed) if len(data) > 1 else (only, only)
+    part = data.take(rest)
+    model = run(part, PILOT_SHORTENING)
+    history = History.of(model, part.codes, part.outcomes, times[rest])
+    rows = data.codes[aside], data.outcomes[aside], times[aside]
+    return Timeline.learnt(model, history, rows, kind)

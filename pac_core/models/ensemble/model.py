@@ -1,20 +1,15 @@
-"""The ensemble's predictor: co-clusterings add up to a score, which thresholds cut into ratings."""
+"""The ensemble's predictor: co-clusterings add up to a score, which a link turns into ratings."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
-from pac_core.core.arrays import Floats, Integers, Numbers
+from pac_core.core.arrays import Floats, Integers
 from pac_core.core.grouping import stable_order
-from pac_core.runtime.threads import BATCH_ELEMENTS
-
-# A user's thresholds weigh everyone's use of the scale like this many ratings of their own.
-POOLED_RATINGS = 12
-
-# Or like so many times more, where users differ little. Of equals, the first is taken.
-POOLING_FACTORS = np.array([64.0, 16.0, 4.0, 1.0])
+from pac_core.models.ensemble.links import Link
+from pac_core.runtime.threads import in_batches
 
 # The sampler keeps a cluster's number in one byte.
 MAX_CLUSTERS = 256
@@ -26,120 +21,128 @@ class Posterior:
 
     `memberships[x, stage, component, c]` is q(c|x), in half precision. A rating's noise variance
     is its user's `noise` times its item's, and `variances` are those of `offsets`.
+    `factors[x, stage]` are those of the low-rank term. The rest serves to add ratings later: the
+    `counts` so far, and `priors.singular_coordinates` with the `directions` that the id adds to its
+    partners'.
     """
 
     memberships: Floats
     offsets: Floats
     variances: Floats
     noise: Floats
+    factors: Floats
+    counts: Integers
+    coordinates: Floats
+    directions: Floats
+
+    def vectors(self, ids: Integers | slice) -> Floats:
+        """A row for each id, with all its memberships and then all its factors."""
+        return _side_by_side(self.memberships[ids], self.factors[ids])
+
+    def rows(self) -> Floats:
+        """All that is linear in a score: each id's `vectors`, and then its offset."""
+        return np.column_stack([self.vectors(slice(None)), self.offsets])
+
+    def moved(self, steps: Floats) -> "Posterior":
+        """With `steps` added to the `rows`."""
+        size = self.memberships[0].size
+        memberships, factors = (
+            (part + step.reshape(part.shape).astype(np.float32))
+            for part, step in [
+                (self.memberships, steps[:, :size]),
+                (self.factors, steps[:, size:-1]),
+            ]
+        )
+        offsets = (self.offsets + steps[:, -1]).astype(np.float32)
+        return replace(self, memberships=memberships, factors=factors, offsets=offsets)
+
+    def with_rows(self, rows: Integers, part: "Posterior") -> "Posterior":
+        arrays = {name: array.copy() for name, array in vars(self).items()}
+        for name, array in arrays.items():
+            array[rows] = getattr(part, name)
+        return Posterior(**arrays)
+
+    def take(self, rows: Integers) -> "Posterior":
+        return Posterior(*(array[rows] for array in vars(self).values()))
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    """The mean over stages of a sum of soft co-clusterings, with `cells[stage, component, c, d]`.
-
-    `thresholds[user]` holds the scores at which that user moves to each next outcome.
-    """
+    """The mean over stages of a sum of soft co-clusterings, with `cells[stage, k, c, d]`."""
 
     users: Posterior
     items: Posterior
     cells: Floats
-    thresholds: Floats
+    link: Link
 
-    def distribution(self, codes: Integers) -> Floats:
-        """q(y|user, item) for each row of `codes`."""
-        return np.diff(self.cumulative(codes, self.scores(codes)), prepend=0, append=1)
+    def distribution(self, users: Integers, scores: Floats, spreads: Floats) -> Floats:
+        """q(y|user, item) for rows with these scores, and these spreads of their noise."""
+        below = [np.zeros(len(users)), *self.link.shortfalls(users, scores, spreads)]
+        return np.diff(np.stack(below, axis=1), append=1)
+
+    def means(self, users: Integers, scores: Floats, spreads: Floats, levels: Floats) -> Floats:
+        """`distribution` times `levels`, for arrays of any shape."""
+        total = np.full(scores.shape, levels[-1], float)
+        shortfalls = self.link.shortfalls(users, scores, spreads)
+        for rise, shortfall in zip(np.diff(levels), shortfalls, strict=True):
+            total -= rise * shortfall
+        return np.maximum(total, levels[0])
 
     def scores(self, codes: Integers) -> Floats:
-        scores = np.empty(len(codes))
-        step = max(1, BATCH_ELEMENTS // self.users.memberships[0].size)
-        by_item = stable_order(codes[:, 1])
-        for first in range(0, len(codes), step):
-            batch = by_item[first : first + step]
-            items, places = np.unique(codes[batch, 1], return_inverse=True)
-            memberships = self.users.memberships[codes[batch, 0]]
-            # Doubles, so that rounding never lets a prediction depend on the rest of its batch.
-            scores[batch] = np.einsum("nskc,nskc->n", memberships, self.effects(items)[places])
-        users, items = codes.T
-        return scores / len(self.cells) + self.users.offsets[users] + self.items.offsets[items]
+        scores, by_item = np.empty(len(codes)), stable_order(codes[:, 1])
 
-    def cumulative(self, codes: Integers, scores: Floats) -> Floats:
-        """Given its score, each row's chance of falling short of each threshold."""
+        def fill(rows: slice) -> None:
+            batch = by_item[rows]
+            items, places = np.unique(codes[batch, 1], return_inverse=True)
+            users = self.users.vectors(codes[batch, 0])
+            # Doubles, so that rounding never lets a prediction depend on the rest of its batch.
+            scores[batch] = np.einsum("nd,nd->n", users, self.effects(items)[places])
+
+        in_batches(fill, len(codes), self.users.memberships[0].size)
         users, items = codes.T
-        return ndtr((self.thresholds[users].T - scores) / self._spread(users, items)).T
+        return scores + self.users.offsets[users] + self.items.offsets[items]
+
+    def spreads(self, users: Integers, items: Integers) -> Floats:
+        noise = self.users.noise[users] * self.items.noise[items]
+        return np.sqrt(noise + self.users.variances[users] + self.items.variances[items])
 
     def mean_ratings(self, items: Integers, levels: Floats) -> Callable[[Integers], Floats]:
         """A function from users to the table of their mean predictions for `items`."""
-        effects = self.effects(items, np.float32).reshape(len(items), -1)
+        effects = self.effects(items, np.float32)
 
         def means(users: Integers) -> Floats:
-            memberships = self.users.memberships[users].reshape(len(users), effects.shape[1])
-            scores = memberships.astype(np.float32) @ effects.T / len(self.cells)
+            scores = self.users.vectors(users) @ effects.T
             scores += self.users.offsets[users, None] + self.items.offsets[items]
-            spread = self._spread(users[:, None], items)
-            total = np.full(scores.shape, levels[0], float)
-            for rise, threshold in zip(np.diff(levels), self.thresholds[users].T, strict=True):
-                total += rise * ndtr((scores - threshold[:, None]) / spread)
-            return np.minimum(total, levels[-1])
+            return self.means(users[:, None], scores, self.spreads(users[:, None], items), levels)
 
         return means
 
     def take(self, users: Integers, items: Integers) -> "Ensemble":
         """The ensemble with these rows for its users and its items."""
-        posterior = [
-            Posterior(*(getattr(part, field.name)[rows] for field in fields(part)))
-            for part, rows in [(self.users, users), (self.items, items)]
-        ]
-        return Ensemble(posterior[0], posterior[1], self.cells, self.thresholds[users])
+        parts = self.users.take(users), self.items.take(items)
+        return Ensemble(*parts, self.cells, self.link.take(users))
+
+    def swapped(self) -> "Ensemble":
+        """With the same scores for (item, user), though its link is still the users'."""
+        return Ensemble(self.items, self.users, self.cells.mT, self.link)
+
+    def design(self, items: Integers, basis: Floats) -> Floats:
+        """How each item's score changes as a user's `rows` move along each column of `basis`."""
+        basis = basis.astype(np.float32)
+        return self.effects(items, np.float32) @ basis[:-1] + basis[-1]
 
     def tables(self, component: int) -> list[Floats]:
         """The users' and the items' memberships in a component of the last stage."""
-        halves = (axis.memberships[:, -1, component] for axis in (self.users, self.items))
+        # Moves after the fit are linear, and may overshoot.
+        halves = (axis.memberships[:, -1, component].clip(0) for axis in (self.users, self.items))
         return [table / table.sum(axis=1, keepdims=True, dtype=float) for table in halves]
 
     def effects(self, items: Integers, dtype: type = float) -> Floats:
-        """What each item adds to a user's score: [item, stage, component, the user's cluster]."""
+        """For each item, the row whose product with a user's `vectors` is their interaction."""
         memberships: Floats = np.moveaxis(self.items.memberships[items], 0, 2).astype(dtype)
-        return np.moveaxis(memberships @ self.cells.swapaxes(2, 3), 2, 0).copy()
-
-    def _spread(self, users: Integers, items: Integers) -> Floats:
-        noise = self.users.noise[users] * self.items.noise[items]
-        return np.sqrt(noise + self.users.variances[users] + self.items.variances[items])
+        by_cluster = np.moveaxis(memberships @ self.cells.mT, 2, 0)
+        return _side_by_side(by_cluster, self.items.factors[items]) / len(self.cells)
 
 
-def whole_outcomes(outcomes: Numbers, rng: np.random.Generator) -> Integers:
-    """Each outcome rounded up or down at random, keeping its mean."""
-    below = outcomes.astype(np.int32)
-    return below + (rng.random(len(below)) < outcomes - below)
-
-
-def pooled_ratings(users: Integers, outcomes: Integers, pooled: Floats) -> float:
-    """The weight of `pooled` that best predicts each rating from its user's others."""
-    pairs = users * len(pooled) + outcomes
-    alike, others = (np.bincount(keys)[keys] - 1 for keys in (pairs, users))
-    probabilities = pooled[outcomes]
-
-    def fit(weight: float) -> float:
-        return float(np.log((alike / probabilities + weight) / (others + weight)).sum())
-
-    return max(POOLED_RATINGS * POOLING_FACTORS, key=fit)
-
-
-def user_thresholds(
-    users: Integers,
-    outcomes: Integers,
-    n_users: int,
-    pooled: Floats,
-    weight: float = POOLED_RATINGS,
-) -> Floats:
-    """Cuts of a standard normal score that give each user's own, smoothed, outcome frequencies."""
-    counts = np.tile(weight * pooled, (n_users, 1))
-    np.add.at(counts, (users, outcomes), 1)
-    running = counts.cumsum(axis=1)
-    return ndtri(running[:, :-1] / running[:, -1:]).astype(np.float32)
-
-
-def score_limits(thresholds: Floats, users: Integers, outcomes: Integers) -> tuple[Floats, Floats]:
-    """The range of noisy scores that would have produced each rating."""
-    edges = np.pad(thresholds, ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
-    return edges[users, outcomes], edges[users, outcomes + 1]
+def _side_by_side(*parts: Floats) -> Floats:
+    return np.hstack([part.reshape(len(part), math.prod(part.shape[1:])) for part in parts])

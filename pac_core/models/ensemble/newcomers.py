@@ -1,27 +1,51 @@
-"""Ids that a fitted ensemble has not seen, placed with everything else held fixed."""
+"""Ids that a fitted ensemble has not seen, placed from those that it has."""
 
-from dataclasses import fields, replace
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.sparse import csr_array
-from scipy.special import log_ndtr, ndtr, softmax
 
-from pac_core.core.arrays import Floats, Integers, Numbers
+from pac_core.core.arrays import Floats, Integers
+from pac_core.core.linear_algebra import ridge_regression
 from pac_core.core.observations import Observations
-from pac_core.models.ensemble.model import (
-    Ensemble,
-    Posterior,
-    score_limits,
-    user_thresholds,
-    whole_outcomes,
-)
-
-N_ROUNDS = 10
+from pac_core.models.ensemble.model import Ensemble, Posterior
 
 # An unseen id's offset is set on this many rows, and moves by no more than this.
 MATCHING_ROWS = 5000
 LARGEST_SHIFT = 2.0
+
+# So many ids show how ids differ, and so many ratings half reveal an id.
+TYPICAL_IDS = 2000
+REVEALING_RATINGS = 10
+
+
+def typical_ids(posterior: Posterior) -> Integers:
+    rated = np.flatnonzero(posterior.counts)
+    return rated[:: len(rated) // TYPICAL_IDS + 1]
+
+
+def trust(counts: Integers) -> Floats:
+    """About how much of what is known of an id comes from its own ratings."""
+    return (counts / (counts + REVEALING_RATINGS)).astype(np.float32)
+
+
+def with_described(model: Ensemble, attributes: Mapping[int, Floats]) -> Ensemble:
+    """The ensemble in which an id with no ratings differs from an unseen one by its attributes.
+
+    The priors cannot say how, as they also lean on who rated what.
+    """
+    parts = [model.users, model.items]
+    for axis, table in attributes.items():
+        rated = np.flatnonzero(parts[axis].counts)
+        others = np.setdiff1d(np.flatnonzero(table.any(axis=1)), rated)
+        if len(others):
+            rows, weights = parts[axis].take(rated).rows(), trust(parts[axis].counts[rated])
+            rows[:, -1] += model.link.leanings(rated) if axis == 0 else 0
+            expected = ridge_regression(table[rated], rows, weights)
+            steps = expected(table[others]) - expected(table[-1:])
+            parts[axis] = parts[axis].with_rows(others, parts[axis].take(others).moved(steps))
+    return replace(model, users=parts[0], items=parts[1])
 
 
 def with_unbiased_strangers(
@@ -32,10 +56,11 @@ def with_unbiased_strangers(
     The priors describe the mean id, which is far from the mean rating's id if the popular ones
     differ, and is a guess if there are few.
     """
-    codes = data.codes[rng.permutation(len(data))[:MATCHING_ROWS]]
+    codes = data.codes[rng.choice(len(data), min(len(data), MATCHING_ROWS), replace=False)]
+    outcomes = np.arange(data.n_outcomes, dtype=float)
 
     def mean_outcome(pairs: Integers, scores: Floats) -> float:
-        return float((1 - model.cumulative(pairs, scores)).sum()) / len(pairs)
+        return float(model.means(pairs[:, 0], scores, model.spreads(*pairs.T), outcomes).mean())
 
     def shifted(posterior: Posterior, axis: int, target: float) -> Posterior:
         pairs = codes.astype(np.intp)
@@ -53,64 +78,3 @@ def with_unbiased_strangers(
     users = shifted(model.users, 0, float(data.outcomes.mean()))
     items = shifted(model.items, 1, mean_outcome(codes, model.scores(codes)))
     return replace(model, users=users, items=items)
-
-
-def with_newcomers(
-    model: Ensemble, users: Integers, items: Integers, outcomes: Numbers
-) -> Ensemble:
-    """The ensemble with rows for `users`, numbered from 0, just before the row for unseen users.
-
-    That row is their prior, and their posterior is found by mean-field updates.
-    """
-    n, known = int(users.max()) + 1, model.users
-    ratings = whole_outcomes(outcomes, np.random.default_rng(0))
-    pooled = np.diff(ndtr(model.thresholds[-1].astype(float)), prepend=0, append=1)
-    thresholds = user_thresholds(users, ratings, n, pooled)
-    limits = score_limits(thresholds, users, ratings)
-    noise_variances = known.noise[-1] * model.items.noise[items] + model.items.variances[items]
-    weighted_sum = csr_array((1 / noise_variances, (users, np.arange(len(users)))))
-    # A single kept sweep leaves no variance to measure, and a newcomer then keeps the prior offset.
-    variances = known.variances[-1] / (1 + known.variances[-1] * weighted_sum.sum(axis=1))
-
-    rated, places = np.unique(items, return_inverse=True)
-    effects = np.moveaxis(model.effects(rated), 0, -1)
-    priors = np.maximum(known.memberships[-1].astype(float), 1e-6)
-    memberships = np.repeat(priors[..., None], n, axis=-1)
-    shifts = np.zeros((len(priors), n))
-    for stage, shift in enumerate(shifts):
-        parts = list(zip(priors[stage], memberships[stage], effects[stage], strict=True))
-        scores = known.offsets[-1] + model.items.offsets[items]
-        scores = scores + sum((prior @ effect)[places] for prior, _, effect in parts)
-        for _ in range(N_ROUNDS):
-            residuals = _truncated_shift(scores, np.sqrt(noise_variances), *limits)
-            noisy = scores + residuals
-            residuals += shift[users]
-            shift[:] = variances * (weighted_sum @ residuals)
-            residuals -= shift[users]
-            for prior, probabilities, effect in parts:
-                by_cluster = effect[:, places]
-                residuals += (probabilities[:, users] * by_cluster).sum(axis=0)
-                misfit = (residuals - by_cluster) ** 2 @ weighted_sum.T / 2
-                probabilities[:] = softmax(np.log(prior)[:, None] - misfit, axis=0)
-                residuals -= (probabilities[:, users] * by_cluster).sum(axis=0)
-            scores = noisy - residuals
-
-    offsets, noise = known.offsets[-1] + shifts.mean(axis=0), np.full(n, known.noise[-1])
-    new = Posterior(np.moveaxis(memberships, -1, 0), offsets, variances, noise)
-    joined = (
-        np.insert(getattr(known, field.name), -1, getattr(new, field.name), axis=0)
-        for field in fields(Posterior)
-    )
-    thresholds = np.insert(model.thresholds, -1, thresholds, axis=0)
-    return replace(model, users=Posterior(*joined), thresholds=thresholds)
-
-
-def _truncated_shift(means: Floats, spreads: Floats, lows: Floats, highs: Floats) -> Floats:
-    """How far a normal's mean moves when it is confined between the limits."""
-    low, high = (lows - means) / spreads, (highs - means) / spreads
-    # Mirrored into the lower tail, where small probabilities keep their precision.
-    sign = np.where(low > 0, -1, 1)
-    low, high = np.sort([sign * low, sign * high], axis=0)
-    log_mass = log_ndtr(high) + np.log1p(-np.exp(log_ndtr(low) - log_ndtr(high)))
-    at_low, at_high = (np.exp(-(limit**2) / 2 - log_mass) for limit in (low, high))
-    return sign * spreads * (at_low - at_high) / np.sqrt(2 * np.pi)

@@ -15,9 +15,8 @@ from pac_core.core.observations import Observations
 from pac_core.core.sample import Sample
 from pac_core.core.vocabulary import occurring_pairs
 from pac_core.models.grid.fitting import GridFittingMixin
-from pac_core.models.grid.labels import facing, posterior_labels, weigh
 from pac_core.models.grid.model import Grid
-from pac_core.models.grid.tables import row_losses
+from pac_core.models.grid.updating import with_observations
 from pac_core.models.recommender.liking import LikingMixin, Scorer, either_way
 from pac_core.runtime.threads import in_background
 
@@ -169,15 +168,14 @@ class CoClusterRegressor(LikingMixin, FoldInMixin, NumberMixin, GridFittingMixin
         self._remember_picks(pairs, sample)
         return scoring
 
-    def _add_users(self, users: Integers, items: Integers, outcomes: Numbers) -> None:
-        """Equation (6.8) for each, with the row for unseen users as the prior."""
-        (user_table, item_table), loss = self.grid_.tables, self.target_.fitting_loss
-        codes = np.stack([users, items % len(item_table)], axis=1)
-        data = Observations(codes, outcomes, (users.max() + 1, len(item_table)), len(loss))
-        penalties = weigh(self.beta_ * loss, facing(self.grid_.labels, 0))
-        losses = row_losses(data, 0, self.grid_.tables, penalties)
-        rows = posterior_labels(losses.T, user_table[-1][:, None])[0].T
-        self.grid_ = Grid((np.insert(user_table, -1, rows, axis=0), item_table), self.grid_.labels)
+    def _add_rows(self, codes: Integers, outcomes: Numbers, places: list[Integers]) -> None:
+        tables = [table[rows] for table, rows in zip(self.grid_.tables, places, strict=True)]
+        totals = self.cell_counts_.reshape(len(self.cell_counts_), -1).sum(axis=1)
+        loss = self.beta_ * self._loss_at(totals / totals.sum())
+        self.cell_counts_ = with_observations(
+            tables, self.cell_counts_, codes, outcomes, loss, self.hard
+        )
+        self.grid_ = Grid(tuple(tables), self.grid_.labels)
 
     def _cell_means(self) -> Floats:
         return np.tensordot(self.target_.levels, self._predictor().labels, 1)

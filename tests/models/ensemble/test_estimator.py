@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -149,13 +150,10 @@ def test_folding_in_places_new_users(model):
     assert (extended.predict([(100, 21), (101, 20)]) <= 2).all()
     top = extended.recommend(101)["item"]
     assert ((top % 2 == 1) & (top >= 10)).all()
-    old = checkerboard()[0]
-    assert extended.predict_distribution(old).equals(model.predict_distribution(old))
+    assert extended.expected_loss(*checkerboard(seed=1)) < 0.55
     assert model.assign(dict(enumerate(y[:10]))).idxmax() == model.clusters(0)[0]
     with pytest.raises(ValueError, match="no certificate"):
         extended.certificate()
-    with pytest.raises(ValueError, match="not new"):
-        extended.fold_in(X, y)
 
 
 def test_a_saved_model_predicts_the_same_without_the_sampler(model, tmp_path):
@@ -172,7 +170,7 @@ def test_a_saved_model_predicts_the_same_without_the_sampler(model, tmp_path):
 
 
 def test_grid_search_prefers_real_clusters():
-    search = GridSearchCV(CoClusterEnsemble(**QUICK), {"n_clusters": [1, 2]}, cv=2)
+    search = GridSearchCV(CoClusterEnsemble(rank=0, **QUICK), {"n_clusters": [1, 2]}, cv=2)
     assert search.fit(*checkerboard()).best_params_ == {"n_clusters": 2}
 
 
@@ -184,6 +182,8 @@ def test_grid_search_prefers_real_clusters():
         {"n_clusters": (2, 2, 2)},
         {"n_components": 0},
         {"n_iter": 1.5},
+        {"rank": -1},
+        {"n_jobs": 0},
         {"loss": "zero_one"},
         {"predictor": "mode"},
         {"certify": "sample"},
@@ -204,6 +204,43 @@ def test_bad_calls_are_refused(model):
         model.memberships(0, component=3)
     with pytest.raises(NotFittedError):
         CoClusterEnsemble().cell_table()
+
+
+def test_a_noiseless_matrix_comes_back_finer_than_its_levels():
+    rng = np.random.default_rng(0)
+    matrix = rng.uniform(0, 10, (50, 1)) + np.outer(rng.uniform(1, 2, 50), rng.uniform(0, 5, 40))
+    hidden = rng.random(matrix.shape) < 0.2
+    model = CoClusterEnsemble(n_components=2, n_iter=100).fit(np.where(hidden, np.nan, matrix))
+    assert np.diff(model.target_.levels).min() >= 1
+    assert model.expected_loss(np.argwhere(hidden), matrix[hidden]) < 0.03
+
+
+def test_one_wild_value_does_not_spoil_continuous_targets():
+    X, y = checkerboard()
+    y = y + np.sin(np.arange(len(y))) / 3
+    model = CoClusterEnsemble(certify="none", **QUICK).fit(X, np.append(1e9, y[1:]))
+    assert model.expected_loss(X[1:], y[1:]) < 0.6
+
+
+@pytest.mark.parametrize("kind", [partial(CoClusterEnsemble, **QUICK), pac_core.CoClusterRegressor])
+def test_a_value_that_recurs_between_the_levels_comes_back(kind):
+    X = np.argwhere(np.ones((40, 13)))
+    model = kind().fit(X, np.append(np.arange(12), 8.25)[X[:, 1]])
+    assert model.predict([(0, 12), (0, 8)]).tolist() == [8.25, 8]
+
+
+def test_attributes_place_ids_with_no_ratings_and_noise_changes_nothing():
+    X, y = checkerboard()
+    y += 2 * (X.user % 3 == 0)
+    users = pd.DataFrame({"odd": np.arange(120) % 2, "keen": np.arange(120) % 3 == 0})
+    model = CoClusterEnsemble(predictor="mean", **QUICK).fit(X, y, {"user": users})
+    unrated = X.assign(user=X.user + 60)
+    assert model.known(unrated).all(axis=None)
+    assert model.expected_loss(unrated, y) < 0.8
+    assert "attributes" in model.certificate().conditions
+    noise = pd.DataFrame({"coin": np.random.default_rng(0).integers(2, size=60)})
+    with_noise, without = (CoClusterEnsemble(**QUICK).fit(X, y, own) for own in ({0: noise}, None))
+    assert with_noise.predict_distribution(X).equals(without.predict_distribution(X))
 
 
 @pytest.mark.real_data
