@@ -22,7 +22,7 @@ FILES = {
 ESTIMATOR_SIDE = {
     "grid": "estimator fitting clusters grids attributes",
     "graph": "estimator edges sample links",
-    "ensemble": "estimator",
+    "ensemble": "estimator timed",
     "density": "clusters estimator fitting rows smoothing",
     "tree": "classifier density nodes leaves contest binning bins rules",
     "recommender": "estimator serving liking pairs quality",

@@ -22,7 +22,9 @@ from pac_core.io import archive
 from pac_core.models.density.factor_form import FactorForm
 from pac_core.models.density.hierarchy import Hierarchy
 from pac_core.models.density.sequential import Partition
+from pac_core.models.ensemble.links import Line, Thresholds
 from pac_core.models.ensemble.model import Ensemble, Posterior
+from pac_core.models.ensemble.times import History, Timeline
 from pac_core.models.graph.groups import Groups
 from pac_core.models.graph.predictor import LinkDensity, LinkPredictor, LinkTable
 from pac_core.models.grid.model import Grid
@@ -38,6 +40,7 @@ _ALL = "n_features_in_ evidence_"
 _IDS = f"{_ALL} columns_ ids_ n_samples_"
 _SEARCH = "beta_ path_ objective_"
 _GRID = f"{_IDS} {_SEARCH} target_ grid_ calibrated_ cell_counts_ n_iter_"
+_TIMES = "timeline_ untimed_"
 _DENSITY = f"{_IDS} open_ n_fitted_ n_iter_"
 
 # The fitted attributes that each estimator's file holds.
@@ -45,7 +48,7 @@ STORED = {
     "CoClusterRegressor": f"{_GRID} depths_ rated_ ranker_",
     "CoClusterClassifier": _GRID,
     "GraphClustering": f"{_GRID} depths_ directed_ absent_ groups_ links_ link_evidence_",
-    "CoClusterEnsemble": f"{_IDS} target_ ensemble_ cell_means_ depths_ rated_ ranker_",
+    "CoClusterEnsemble": f"{_IDS} target_ ensemble_ cell_means_ depths_ rated_ ranker_ {_TIMES}",
     "CoClusterRecommender": f"{_IDS} rated_ picks_ certified_picks_ n_fitted_users_ centres_",
     "ClusterTreeClassifier": (
         f"{_IDS} target_ binnings_ tree_ cell_counts_ census_ beta_ path_ n_iter_"
@@ -64,14 +67,16 @@ FIELDS = {
     Binning: "kind exponent",
     ClassTarget: "levels loss loss_name predictor",
     DensityEvidence: "members sample_size uniform_loss",
-    Ensemble: "users items cells thresholds",
+    Ensemble: "users items cells link",
     FactorForm: "partition marginals smoothing uniform",
     GibbsEvidence: "confusion loss loss_name costs sample_size predictor factor assumptions",
     Grid: "tables labels",
     Groups: "labels means",
     Hierarchy: "leaves tiers sizes profiles",
+    History: "codes times values",
     HoldoutEvidence: "losses maximum loss_name predictor constant_loss assumptions",
     Intervals: "kind cuts",
+    Line: "knots",
     LinkDensity: "source_shares target_shares tables proportions directed",
     LinkPredictor: "density slope offsets loss",
     LinkTable: "sources targets lifts",
@@ -84,10 +89,12 @@ FIELDS = {
     Ranker: "rated liked seed fits",
     Scale: "levels cost",
     Splits: "children sides parts",
+    Thresholds: "cuts pooling",
+    Timeline: "history widths weights kind",
 }
 RECORDS = EVIDENCE_RECORDS | {kind.__name__: kind for kind in FIELDS}
 
-RENAMED_IN_2 = {"doubts": "variances"}
+RENAMED_IN_2 = {"doubts": "variances", "thresholds": "link"}
 
 
 class ModelFileError(ValueError):
@@ -149,7 +156,7 @@ def load(path: str | Path) -> Any:
             fields = {RENAMED_IN_2.get(key, key): value for key, value in fields.items()}
         current = (field.name for field in dataclasses.fields(kind))
         require(fields, current if version == VERSION else FIELDS[kind].split(), kind.__name__)
-        return kind(**fields)
+        return kind(**(_ensemble_fields(kind, fields) if version < 2 else fields))
 
     try:
         builders = {name: partial(build, kind) for name, kind in RECORDS.items()}
@@ -163,6 +170,8 @@ def load(path: str | Path) -> Any:
             parameters = {"n_jobs": None} | parameters
         if version < 2 and name == "GraphClustering":
             parameters = {"degree_corrected": None} | parameters
+        if version < 2 and name == "CoClusterEnsemble":
+            parameters = {"rank": 0, "n_jobs": None} | parameters
         if version < 2 and name == "ClusterTreeClassifier":
             del parameters["guide"]
             parameters |= {"root": "table", "n_jobs": None}
@@ -179,6 +188,15 @@ def load(path: str | Path) -> Any:
     return model
 
 
+def _ensemble_fields(kind: Any, fields: dict[str, Any]) -> dict[str, Any]:
+    """A record's fields in format 1, with what an ensemble's have gained since."""
+    if kind is Posterior:
+        empty = np.empty((*fields["memberships"].shape[:2], 0), np.float32)
+        added = dict.fromkeys(["coordinates", "directions"], empty[:, 0])
+        return fields | added | {"factors": empty, "counts": None}
+    return fields | {"link": Thresholds(fields["link"])} if kind is Ensemble else fields
+
+
 def _migrated(fitted: dict[str, Any], estimator: str, version: int) -> dict[str, Any]:
     """The fitted attributes of a file in an earlier format, as the current one has them."""
     if version < 2:
@@ -188,5 +206,10 @@ def _migrated(fitted: dict[str, Any], estimator: str, version: int) -> dict[str,
         added["n_fitted_"] = list(map(len, fitted.get("ids_", [])))
         if estimator == "CoClusterDensity":  # Its labels stay the clusters that it had.
             added["hierarchy_"] = Hierarchy.over(fitted["members_"][0])
-        fitted = added | fitted
+        fitted = added | dict.fromkeys(_TIMES.split()) | fitted
+        if estimator == "CoClusterEnsemble" and {"ensemble_", "rated_"} <= set(fitted):
+            old, rated = fitted["ensemble_"], fitted["rated_"]
+            users = dataclasses.replace(old.users, counts=rated.sum(axis=1))
+            items = dataclasses.replace(old.items, counts=np.append(rated.sum(axis=0), 0))
+            fitted["ensemble_"] = dataclasses.replace(old, users=users, items=items)
     return fitted

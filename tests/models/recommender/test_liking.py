@@ -23,8 +23,7 @@ def test_students_in_the_second_column_get_their_best_new_courses(model):
     with pytest.warns(UnknownIdWarning):
         assert set(model.recommend("item1").course) <= set(X.course)
     assert set(model.recommend("item1", user_column="course").student) <= set(X.student)
-    with pytest.raises(ValueError, match="users' column first"):
-        model.fold_in([("new", "user1")], [3])
+    assert len(model.fold_in([(X.course[0], "new")], [3]).recommend("new", n=3)) == 3
 
 
 def test_a_number_that_only_the_second_column_has_is_no_proof():
