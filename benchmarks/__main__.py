@@ -15,6 +15,7 @@ from benchmarks.ratings import start_up, surprise, using
 from benchmarks.scale import scale
 from benchmarks.tables import tables
 from benchmarks.thesis import thesis
+from benchmarks.times import attributes, continuous, new_rows, times
 from benchmarks.topics import topics
 from pac_core.io.writing import to_markdown
 
@@ -33,6 +34,10 @@ PARTS = {
         communities,
         links,
         large_graphs,
+        times,
+        attributes,
+        continuous,
+        new_rows,
     )
 }
 
