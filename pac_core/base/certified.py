@@ -72,7 +72,7 @@ class Certified(BaseEstimator):
     def save(self, path: str | Path) -> None:
         """Write a model file, which `pac_core.load` reads.
 
-        The file holds the ids and, for a model that recommends, who rated or picked what.
+        The file holds the ids and, for a model that recommends, who picked and liked what.
 
         Parameters
         ----------

@@ -44,6 +44,8 @@ class Description:
         Whether both columns have the same nodes.
     is_symmetric : bool, default=False
         Whether the model ignores the order of the two columns.
+    takes_times : bool, default=False
+        Whether the model was fitted with times, and so predicts better when given them.
     unlisted_are_zero : bool, default=False
         Whether a combination of ids that is not in the data counts as 0.
     certificates : dict of str to Certificate, default={}
@@ -66,6 +68,7 @@ class Description:
     is_recommender: bool = False
     is_graph: bool = False
     is_symmetric: bool = False
+    takes_times: bool = False
     unlisted_are_zero: bool = False
     certificates: dict[str, Certificate] = field(default_factory=dict)
     why_uncertified: str = ""

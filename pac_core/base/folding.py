@@ -8,20 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 from sklearn.utils.validation import check_is_fitted
 
 from pac_core.base.supervised import SupervisedHost
 from pac_core.core import roles
-from pac_core.core.arrays import Integers, Numbers
+from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.inputs import as_table, as_targets
-from pac_core.core.vocabulary import UNKNOWN, UnknownIdWarning, Vocabulary, occurring_pairs
+from pac_core.core.vocabulary import UNKNOWN, UnknownIdWarning, Vocabulary
 
 
 class FoldInMixin(SupervisedHost):
     """For a recommender that can learn from new rows without its old ones."""
-
-    rated_: csr_array | None
 
     def fold_in(self, X: Any, y: Any) -> Self:
         """A copy that has also learnt from some new rows, with no refit.
@@ -42,7 +39,7 @@ class FoldInMixin(SupervisedHost):
         # New ids are expected, but known ones in another type are still refused.
         with warnings.catch_warnings(action="ignore", category=UnknownIdWarning):
             codes = self._codes(X)
-        outcomes = self.target_.outcomes(self._checked_targets(as_targets(y, len(codes))))
+        y = self._checked_targets(as_targets(y, len(codes)))
         model = copy.copy(self)
         places: list[Integers] = []
         model.ids_, model.evidence_ = list(self.ids_), None
@@ -53,11 +50,8 @@ class FoldInMixin(SupervisedHost):
             places.append(np.arange(len(model.ids_[axis]) + 1))
             places[axis][len(self.ids_[axis]) :] = UNKNOWN
         model.n_samples_ += len(codes)
-        model._add_rows(codes, outcomes, places)
-        if self.rated_ is not None:
-            added, rated = occurring_pairs(model.ids_, codes[:, :2]), self.rated_.copy()
-            rated.resize(added.shape)
-            model.rated_ = rated + added
+        model._add_rows(codes, self.target_.outcomes(y), places)
+        model._add_pairs(codes, y)
         return model
 
     def assign(self, ratings: Mapping[Any, float] | pd.Series, **which: int) -> pd.Series:
@@ -91,6 +85,10 @@ class FoldInMixin(SupervisedHost):
         pairs = [(item, newcomer) if axis else (newcomer, item) for item in ratings.index]
         row: pd.Series = self.fold_in(pairs, ratings).memberships(axis, **which).iloc[-1]
         return row.rename("membership")
+
+    @abstractmethod
+    def _add_pairs(self, codes: Integers, y: Floats) -> None:
+        """Record who rated what, in a new matrix."""
 
     @abstractmethod
     def _add_rows(self, codes: Integers, outcomes: Numbers, places: list[Integers]) -> None:

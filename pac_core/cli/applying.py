@@ -24,22 +24,25 @@ def predict(options: SimpleNamespace) -> None:
     model = load(options.model)
     if model.describe().is_recommender:
         raise ValueError("A recommender has no target; score pairs with recommend --candidates.")
-    file, names = loading.open_for(model, options)
+    file, names = loading.open_for(model, options, options.time)
     X = loading.model_table(model, file, names)
     shown = file.cells[names].apply(as_text)
     parts = [shown if len(names) <= MOST_COLUMNS_SHOWN else X.index.to_frame(name="row")]
     wants_interval = options.interval or options.coverage
     if wants_interval and not isinstance(model, NumberMixin):
         raise ValueError(f"A {type(model).__name__} predicts no numbers, so it has no intervals.")
+    timing = loading.timing(model.describe(), file, options, names)
     if model.describe().is_density:
         parts.append(pd.DataFrame({"log_probability": model.score_events(X)}, X.index))
     else:
         known = model.known(X).all(axis=1).to_numpy()
-        parts.append(pd.DataFrame({"prediction": model.predict(X), "known": known}, X.index))
+        parts.append(
+            pd.DataFrame({"prediction": model.predict(X, **timing), "known": known}, X.index)
+        )
         if wants_interval:
-            parts.append(model.predict_interval(X, options.coverage or 0.9))
+            parts.append(model.predict_interval(X, options.coverage or 0.9, **timing))
         if options.distribution:
-            parts.append(model.predict_distribution(X).rename(columns=_chance_of))
+            parts.append(model.predict_distribution(X, **timing).rename(columns=_chance_of))
     taken = {name for part in parts[1:] for name in part}
     parts[0] = parts[0].rename(columns=lambda name: f"{name} (input)" if name in taken else name)
     show_table(pd.concat(parts, axis=1), options)
@@ -51,7 +54,7 @@ def _chance_of(value: object) -> str:
 
 def score(options: SimpleNamespace) -> None:
     model = load(options.model)
-    file, names = loading.open_for(model, options, options.target)
+    file, names = loading.open_for(model, options, options.target, options.time)
     X = loading.model_table(model, file, names)
     about = model.describe()
     target = options.target or (
@@ -66,8 +69,13 @@ def score(options: SimpleNamespace) -> None:
         unknown = float((encode_table(about.ids, X) == UNKNOWN).any(axis=1).mean())
         check = Check(1 - model.score(X, y), math.inf, unknown, False)
     else:
+        timing = loading.timing(about, file, options, [*names, y.name])
         check = model.check(
-            X, y, delta=options.delta, **loading.read_groups(file, options, X, about.is_recommender)
+            X,
+            y,
+            delta=options.delta,
+            **timing,
+            **loading.read_groups(file, options, X, about.is_recommender),
         )
     if options.as_json:
         bound = check.bound if math.isfinite(check.bound) else None

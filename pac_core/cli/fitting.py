@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import has_fit_parameter
 
 import pac_core
@@ -64,7 +65,7 @@ def evaluate(options: SimpleNamespace) -> None:
     if by == "group" and not options.groups:
         raise ValueError("Name the column of groups with --groups.")
     if by == "time" and "time" not in extra:
-        if (time := loading.read_times(file, options, pairs, y)) is None:
+        if (time := loading.read_times(file, options, _used(pairs, y))) is None:
             raise ValueError("Name the column of times with --time.")
         extra["time"] = time
     extra |= loading.read_groups(file, options, pairs, is_recommender=False)
@@ -95,10 +96,17 @@ def _prepared(options: SimpleNamespace) -> tuple[TableFile, TrainingData, Any, d
         pairs = matrix_entries(data.X)[0] if data.is_matrix else data.X
         extra["attributes"] = read_attributes(options, file, pairs)
     takes_times = has_fit_parameter(model, "time") and not data.is_matrix
-    if takes_times and (time := loading.read_times(file, options, data.X, data.y)) is not None:
+    if (
+        takes_times
+        and (time := loading.read_times(file, options, _used(data.X, data.y))) is not None
+    ):
         note(f"column {time.name!r} gives the times; --exclude leaves it out.")
         extra["time"] = time
     return file, data, model, extra
+
+
+def _used(X: pd.DataFrame, y: pd.Series | None) -> list[object]:
+    return [*X.columns, *([] if y is None else [y.name])]
 
 
 @contextmanager

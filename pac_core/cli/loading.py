@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pac_core.base.description import Description
+from pac_core.cli.terminal import note
 from pac_core.core import roles
 from pac_core.core.roles import name_key
 from pac_core.core.vocabulary import UNKNOWN, Vocabulary
@@ -138,14 +140,28 @@ def counts_column(file: TableFile, ids: Sequence[str]) -> str | None:
     return None if place is None else others[place]
 
 
+def timing(
+    about: Description, file: TableFile, options: SimpleNamespace, taken: Sequence[object]
+) -> dict[str, pd.Series]:
+    """The keyword that gives a fitted model FILE's times, if it takes them."""
+    if not about.takes_times:
+        if options.time:
+            raise ValueError("This model was fitted without times, so it takes no --time.")
+        return {}
+    if (time := read_times(file, options, taken)) is None:
+        note(f"{file.path} has no times, so the bound without them applies; --time names a column.")
+        return {}
+    return {"time": time}
+
+
 def read_times(
-    file: TableFile, options: SimpleNamespace, X: pd.DataFrame, y: pd.Series | None
+    file: TableFile, options: SimpleNamespace, taken: Sequence[object]
 ) -> pd.Series | None:
-    """The column that --time names, or else the one unused column of times, if there is one."""
+    """The column that --time names, or else the one column of times not `taken`, if any."""
     if options.time:
         name = file.find(options.time)
     else:
-        taken = [*X.columns, getattr(y, "name", None), *map(file.find, options.exclude)]
+        taken = [*taken, *map(file.find, getattr(options, "exclude", ()))]
         found = [name for name in file.names if name not in taken and _holds_times(file, name)]
         if len(found) > 1:
             raise InputError(
@@ -155,11 +171,7 @@ def read_times(
         if not found:
             return None
         name = found[0]
-    times = file.quantities(name).rename(name)
-    file.refuse(
-        times.isna(), name, "is no time; correct it, or leave the column out with --exclude"
-    )
-    return times
+    return file.quantities(name).rename(name)
 
 
 def _holds_times(file: TableFile, name: str) -> bool:

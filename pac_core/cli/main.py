@@ -216,6 +216,7 @@ def evaluate(**options: Any) -> None:
 @model_argument
 @file_argument
 @ids_option
+@time_option
 @click.option(
     "--distribution", is_flag=True, help="Add the probability of each value of the target."
 )
@@ -238,6 +239,7 @@ def predict(**options: Any) -> None:
 @target_option
 @ids_option
 @groups_option
+@time_option
 @delta_option
 @json_option
 @reading_options
@@ -260,6 +262,7 @@ def score(**options: Any) -> None:
     help="Serve the users of these further rows, with no refit.",
 )
 @target_option
+@time_option
 @click.option(
     "--candidates", type=EXISTING, help="The only items, or user and item pairs, to list."
 )
@@ -308,6 +311,7 @@ def similar(**options: Any) -> None:
 @click.option("-o", "--output", type=NEW, required=True, help="The new model file to write.")
 @target_option
 @ids_option
+@time_option
 @delta_option
 @json_option
 @reading_options

@@ -23,8 +23,10 @@ def recommend(options: SimpleNamespace) -> None:
     if options.file or options.likes:
         about = model.describe()
         column = about.axis(column) if column else roles.user_axis(about.columns) or 0
-        X, y = _new_rows(model, options) if options.file else _fan(model, options.likes, column)
-        model, users = model.fold_in(X, y), X.iloc[:, column].unique()
+        X, y, timing = (
+            _new_rows(model, options) if options.file else (*_fan(model, options.likes, column), {})
+        )
+        model, users = model.fold_in(X, y, **timing), X.iloc[:, column].unique()
     if options.users:
         users = _typed(model, options.users)
     candidates = options.candidates and _candidates(model, options)
@@ -53,7 +55,8 @@ def similar(options: SimpleNamespace) -> None:
 
 def update(options: SimpleNamespace) -> None:
     model = _recommender(options)
-    model = model.fold_in(*_new_rows(model, options))
+    X, y, timing = _new_rows(model, options)
+    model = model.fold_in(X, y, **timing)
     model.save(options.output)
     show_summary(model, options)
 
@@ -69,15 +72,19 @@ def _typed(model: Any, ids: tuple[str, ...]) -> pd.Series:
     return loading.typed(pd.Series(ids), model.ids_[0].append(model.ids_[-1]))
 
 
-def _new_rows(model: Any, options: SimpleNamespace) -> tuple[pd.DataFrame, pd.Series]:
-    file, names = loading.open_for(model, options, target := options.target)
-    if model.describe().is_recommender:
+def _new_rows(model: Any, options: SimpleNamespace) -> tuple[pd.DataFrame, Any, dict[str, Any]]:
+    """FILE's ids, its ratings or counts, and the keyword for any times."""
+    file, names = loading.open_for(model, options, target := options.target, options.time)
+    timing = loading.timing(about := model.describe(), file, options, names)
+    if about.is_recommender:
         target = target or loading.counts_column(file, names)
     elif target is None:
-        if len(rest := file.other_columns(*names, at_least=1)) != 1:
+        times = [str(time.name) for time in timing.values()]
+        if len(rest := file.other_columns(*names, *times, at_least=1)) != 1:
             raise InputError(f"{file.path}: name its column of ratings with --target.")
         target = rest[0]
-    return loading.model_table(model, file, names), loading.read_targets(model, file, target)
+    X = loading.model_table(model, file, names)
+    return X, loading.read_targets(model, file, target), timing
 
 
 def _fan(model: Any, likes: tuple[str, ...], axis: int) -> tuple[pd.DataFrame, np.ndarray]:

@@ -91,12 +91,12 @@ def encode_table(ids: Sequence[pd.Index], table: pd.DataFrame, warn: bool = Fals
     return np.stack([Vocabulary(own).encode(part, warn, name) for own, (name, part) in columns], 1)
 
 
-def occurring_pairs(ids: list[pd.Index], codes: Integers) -> csr_array:
-    """Which pairs of known ids occur. The last row is an unseen id's."""
+def occurring_pairs(ids: list[pd.Index], codes: Integers, marks: Floats | None = None) -> csr_array:
+    """Which pairs of known ids occur, or their summed `marks`. The last row is an unseen id's."""
     rows, columns = codes.T
     known = (rows != UNKNOWN) & (columns != UNKNOWN)
-    rows, columns = rows[known], columns[known]
-    return tallied(rows, columns, np.ones(len(rows), bool), (len(ids[0]) + 1, len(ids[1])))
+    values = (known if marks is None else marks)[known]
+    return tallied(rows[known], columns[known], values, (len(ids[0]) + 1, len(ids[1])))
 
 
 def heaviest_ids(clusters: pd.Series, weights: Floats, n: int) -> dict[int, list[Any]]:

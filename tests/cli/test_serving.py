@@ -1,6 +1,8 @@
 import io
+import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -96,3 +98,23 @@ def test_candidates_may_be_names_with_spaces(run):
     Path("offers.txt").write_text("green item58\ngreen item59\n")
     run("fit teas.csv -o teas.pac")
     assert len(table(run("recommend teas.pac --user user1 --candidates offers.txt"))) == 2
+
+
+@pytest.mark.parametrize("style", ["dates", "no header"])
+def test_an_ensemble_uses_a_column_of_times_as_the_library_does(run, style):
+    data = generated.ratings(30, 40, 900).assign(date=1.6e9 + 3600 * (np.arange(900) // 9))
+    data["rating"] = (data.rating + 2 * (np.arange(900) // 9 % 2) - 1).clip(1, 5)
+    if style == "dates":
+        data["date"] = pd.to_datetime(data.date, unit="s")
+    data.to_csv("timed.csv", index=False, header=style == "dates")
+    columns = "--target rating" if style == "dates" else "--target 3 --ids 1,2"
+    run(f"fit timed.csv {columns} --model ensemble --set n_iter=10 -o t.pac")
+    assert "gives the times" in run.said
+    X, model = data[["user", "item"]].to_numpy(), pac_core.load("t.pac")
+    predicted = table(run("predict t.pac timed.csv")).prediction.tolist()
+    assert predicted == model.predict(X, time=data.date).tolist() != model.predict(X).tolist()
+    loss = json.loads(run("score t.pac timed.csv --target 3 --json"))["mean"]
+    assert loss == pytest.approx(model.expected_loss(X, data.rating, time=data.date))
+    assert "changed after" in run("update t.pac timed.csv -o u.pac")
+    run("predict t.pac ratings.csv --ids user,item")
+    assert "has no times" in run.said

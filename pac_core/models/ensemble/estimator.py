@@ -17,7 +17,6 @@ from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.observations import Observations, split_positions
 from pac_core.core.sample import Sample
 from pac_core.core.targets import BEST_PREDICTORS
-from pac_core.core.vocabulary import occurring_pairs
 from pac_core.models.ensemble.components import arrange_components
 from pac_core.models.ensemble.links import Line, Thresholds
 from pac_core.models.ensemble.model import MAX_CLUSTERS, Ensemble
@@ -237,6 +236,7 @@ class CoClusterEnsemble(LikingMixin, TimedMixin, Supervised):
             Its facts include the numbers of clusters and of components.
         """
         description = super().describe(delta).with_clusters(self.n_clusters, self.n_clusters_)
+        description = replace(description, takes_times=self.timeline_ is not None)
         return description.with_facts(components=len(self.cell_means_))
 
     def _add_rows(self, codes: Integers, outcomes: Numbers, places: list[Integers]) -> None:
@@ -270,7 +270,7 @@ class CoClusterEnsemble(LikingMixin, TimedMixin, Supervised):
         ensemble, self.cell_means_ = arrange_components(run(data, 1), data, self.target_.levels)
         ensemble = ensemble.take(*sample.places(list(map(len, self.ids_))))
         self.ensemble_ = with_described(ensemble, features)
-        self._remember_picks(occurring_pairs(self.ids_, sample.codes), sample)
+        self._keep_ranker(self._ranker_of(sample))
         self.timeline_ = self.untimed_ = None
         if times is not None:
             fitting = sample.split.fitting

@@ -13,7 +13,6 @@ from pac_core.base.supervised import Scoring, Supervised
 from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.observations import Observations
 from pac_core.core.sample import Sample
-from pac_core.core.vocabulary import occurring_pairs
 from pac_core.models.grid.fitting import GridFittingMixin
 from pac_core.models.grid.model import Grid
 from pac_core.models.grid.updating import with_observations
@@ -158,14 +157,9 @@ class CoClusterRegressor(LikingMixin, FoldInMixin, NumberMixin, GridFittingMixin
     def _fit(
         self, sample: Sample, data: Observations, attributes: Mapping[Any, Any] | None = None
     ) -> Scoring:
-        is_matrix = len(sample.ids) == 2
-        rated = in_background(
-            lambda: occurring_pairs(sample.ids, sample.codes) if is_matrix else None
-        )
+        ranker = in_background(lambda: self._ranker_of(sample))
         scoring = super()._fit(sample, data, attributes)
-        if (pairs := rated()) is not None:  # Attributes may have added ids.
-            pairs.resize(len(self.ids_[0]) + 1, len(self.ids_[1]))
-        self._remember_picks(pairs, sample)
+        self._keep_ranker(ranker())
         return scoring
 
     def _add_rows(self, codes: Integers, outcomes: Numbers, places: list[Integers]) -> None:

@@ -11,11 +11,15 @@ from pac_core.base.description import Description
 from pac_core.base.supervised import SupervisedHost
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.sample import Sample
+from pac_core.core.vocabulary import occurring_pairs
 from pac_core.models.recommender.lists import Liking, Lister
 from pac_core.models.recommender.model import Picks
-from pac_core.models.recommender.ranker import Ranker, lowest_liked
+from pac_core.models.recommender.ranker import Ranker, lowest_liked, marks
 from pac_core.models.recommender.serving import RecommenderMixin
 from pac_core.runtime.threads import using_threads
+
+# In a list of liked items, a liked pick says about twice as much of its user as another.
+LIKED_EMPHASIS = 0.9
 
 # From a batch of users to a row of scores for each.
 Scorer = Callable[[Integers], Floats]
@@ -49,10 +53,26 @@ class LikingMixin(RecommenderMixin, SupervisedHost):
     def _lowest_liked(self) -> float | None:
         return None if self.ranker_ is None else self.ranker_.liked
 
-    def _remember_picks(self, rated: csr_array | None, sample: Sample) -> None:
-        self.rated_, self.ranker_ = rated, None
-        if rated is not None:
-            self.ranker_ = Ranker(rated, lowest_liked(sample.fitting_y), sample.seed)
+    @staticmethod
+    def _ranker_of(sample: Sample) -> Ranker | None:
+        if len(sample.ids) != 2:
+            return None
+        lowest = lowest_liked(sample.fitting_y)
+        rated = occurring_pairs(sample.ids, sample.codes, marks(sample.y, lowest))
+        return Ranker(rated, lowest, sample.seed)
+
+    def _keep_ranker(self, ranker: Ranker | None) -> None:
+        self.ranker_, self.rated_ = ranker, None
+        if ranker is not None:  # Attributes may have added ids.
+            ranker.rated.resize(len(self.ids_[0]) + 1, len(self.ids_[1]))
+            self.rated_ = ranker.rated
+
+    def _add_pairs(self, codes: Integers, y: Floats) -> None:
+        if self.rated_ is not None:
+            added = occurring_pairs(self.ids_, codes[:, :2], marks(y, self._lowest_liked))
+            self.rated_ = self.rated_.copy()
+            self.rated_.resize(added.shape)
+            self.rated_ += added
 
     @abstractmethod
     def _scorer(self, axis: int, items: Integers) -> Scorer:
@@ -71,8 +91,11 @@ class LikingMixin(RecommenderMixin, SupervisedHost):
     def _lister(
         self, by: str, axis: int, history: csr_array, only_new: bool, for_new_users: bool
     ) -> Lister:
-        if by != "rating":
+        if by == "picked":
             return super()._lister(by, axis, history, only_new, for_new_users)
+        if by == "liked":
+            model = replace(self._picks(axis, history), emphasis=LIKED_EMPHASIS)
+            return Lister.of(model, history, only_new, self._liking(axis))
         items = np.argsort(-np.bincount(history.indices, minlength=history.shape[1]), kind="stable")
         return Lister(items, self._scorer(axis, items))
 

@@ -12,7 +12,7 @@ from pac_core.models.recommender.model import Picks
 
 @dataclass(frozen=True)
 class Ranker:
-    """Who rated what at the fit, and the lowest rating that counts as liked, if that is known.
+    """The `marks` of the fit's pairs, and the lowest rating that counts as liked, if that is known.
 
     Many ratings are never ranked, so the model of picks is fitted on first use, for the axis that
     then holds the users. A model's copies share their original's.
@@ -25,10 +25,15 @@ class Ranker:
 
     def picks(self, axis: int) -> Picks:
         if axis not in self.fits:
-            history = by_user(self.rated, axis)[:-1]
+            history = by_user(self.rated, axis)[:-1].astype(bool)
             tuned = fit_tuned(history, N_COMPONENTS, self.seed)
             self.fits[axis] = refitted(tuned, history, N_COMPONENTS, self.seed)
         return self.fits[axis]
+
+
+def marks(ratings: Floats, lowest: float | None) -> Floats:
+    """What a history holds for each rating: 2 if it is liked, and otherwise 1."""
+    return np.add(ratings >= (np.inf if lowest is None else lowest), 1, dtype=np.float32)
 
 
 def lowest_liked(ratings: Floats) -> float:

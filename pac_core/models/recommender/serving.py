@@ -156,8 +156,7 @@ class RecommenderMixin(CertifiedHost):
     def _lister(
         self, by: str, axis: int, history: csr_array, only_new: bool, for_new_users: bool
     ) -> Lister:
-        liking = self._liking(axis) if by == "liked" else None
-        return Lister.of(self._picks(axis, history, for_new_users), history, only_new, liking)
+        return Lister.of(self._picks(axis, history, for_new_users), history, only_new)
 
     def _liking(self, axis: int) -> Liking | None:
         return None

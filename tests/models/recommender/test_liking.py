@@ -33,7 +33,8 @@ def test_a_number_that_only_the_second_column_has_is_no_proof():
 
 
 @pytest.mark.parametrize("columns", [["student", "course"], ["course", "student"]])
-def test_a_list_is_the_best_by_the_chance_of_a_pick_times_that_of_liking_it(columns):
+def test_a_list_is_the_best_by_the_chance_of_a_pick_times_that_of_liking_it(columns, monkeypatch):
+    monkeypatch.setattr("pac_core.models.recommender.liking.LIKED_EMPHASIS", 0)
     model = CoClusterRegressor().fit(GRADES[columns], GRADES.grade)
     every = model.recommend(n=30, by="picked")
     chances = model.predict_distribution(every[columns])
@@ -61,3 +62,12 @@ def test_a_copy_ranks_with_its_originals_picks_and_lists_survive_a_file(tmp_path
     grown.save(tmp_path / "after.pac")
     for name in "before", "after":
         assert pac_core.load(tmp_path / f"{name}.pac").recommend().equals(lists)
+
+
+def test_a_new_users_list_follows_what_they_liked_more_than_what_they_did_not():
+    clicks = generated.clicks(300, 120)
+    model = CoClusterRegressor(1).fit(clicks, np.arange(len(clicks)) % 5 + 1)
+    new = pd.DataFrame({"user": "new", "item": ["item0", "item6", "item1", "item7"]})
+    for taste, ratings in enumerate([[5, 5, 1, 1], [1, 1, 5, 5]]):
+        best = model.fold_in(new, ratings).recommend("new", 2)["item"]
+        assert set(best.str[4:].astype(int) % 6) == {taste}
