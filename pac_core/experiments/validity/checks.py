@@ -172,14 +172,19 @@ def new_rows(estimator: Any, *twins: Twin) -> Check:
     return check
 
 
+def some_links(
+    world: World, rng: np.random.Generator, unobserved: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which pairs of a random graph are linked, and which of those are listed."""
+    links = rng.random(len(world.ids)) < world.probabilities[:, 1] / world.probabilities.sum(axis=1)
+    return links, links & (rng.random(len(links)) >= unobserved)
+
+
 def listed_graph(estimator: Any, *twins: Twin, unobserved: float) -> Check:
     """The risk is on the graph as listed if the headline says so, and otherwise on the true one."""
 
     def check(world: World, rng: np.random.Generator, delta: float) -> Outcomes:
-        links = rng.random(len(world.ids)) < world.probabilities[:, 1] / world.probabilities.sum(
-            axis=1
-        )
-        listed = links & (rng.random(len(links)) >= unobserved)
+        links, listed = some_links(world, rng, unobserved)
         model = clone(estimator).fit(world.ids[listed])
         predictions, outcomes = model.predict(world.ids), {}
         for name, each in _certificates(model.certificate, model.evidence_, twins, delta).items():

@@ -20,6 +20,7 @@ settings:
       - visits
       - documents
       - new-users
+      - missing-links
       - rows-twice
       - joined-rows
       - overlapping-exports

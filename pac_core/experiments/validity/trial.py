@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pac_core.core.vocabulary import UnknownIdWarning
-from pac_core.experiments.validity import checks, exact, lists, twins, worlds
+from pac_core.experiments.validity import checks, exact, links, lists, twins, worlds
 from pac_core.experiments.validity.checks import Check, density, on, predictor
 from pac_core.experiments.validity.worlds import EXTREMES, STARS, World, blocks, noise
 from pac_core.models.density.estimator import CoClusterDensity
@@ -221,6 +221,9 @@ PLANS = {
     ),
     "new-users": Plan(
         partial(lists.shoppers, 1500, 400, 300, tail=1.0), {"recommender": lists.new_users}, more=2
+    ),
+    "missing-links": Plan(
+        partial(worlds.communities, 200, within=0.15), {"graph, links": links.missing_links}
     ),
     # Ordinary files that are not independent draws on a known scale.
     "rows-twice": Plan(lambda: _sparse_ratings().exported(worlds.repeated(2)), COPIES),
