@@ -22,7 +22,7 @@ from pac_core.models.recommender import tastes
 from pac_core.models.recommender.fitting import N_COMPONENTS, fit_tuned, refitted
 from pac_core.models.recommender.lists import new_users_ndcg
 from pac_core.models.recommender.model import Picks
-from pac_core.models.recommender.pairs import picked_pairs
+from pac_core.models.recommender.pairs import first_users, picked_pairs
 from pac_core.models.recommender.quality import score_lists
 from pac_core.models.recommender.ranker import by_user
 from pac_core.models.recommender.serving import RecommenderMixin
@@ -133,11 +133,12 @@ class CoClusterRecommender(RecommenderMixin, Certified):
         history = by_user(self.rated_, self._users)[:-1]
         self.n_samples_, self.n_fitted_users_ = history.nnz, history.shape[0]
 
-        held = self._held_out(history, seed)
+        origins = first_users(history)
+        held = self._held_out(history, origins, seed)
         users, items = codes[self._users], codes[1 - self._users]
         with using_threads(self.n_jobs):
             # Numbered anew, so that the held-out users do not even set the order of the items.
-            rows = ~np.isin(users, held, kind="table") & (counts > 0)
+            rows = ~np.isin(origins, held, kind="table")[users] & (counts > 0)
             (users, kept), (items, seen) = pd.factorize(users[rows]), pd.factorize(items[rows])
             fitting = _history([users, items], counts[rows], (len(kept), len(seen)))
             tuned = fit_tuned(fitting, self.n_components, seed)
@@ -235,6 +236,7 @@ class CoClusterRecommender(RecommenderMixin, Certified):
             raise ValueError("The certificate is about new users, and none of these is new.")
         grown = self.fold_in(table[rows], counts[rows])
         history = by_user(grown._pairs(), self._users)[len(self.ids_[self._users]) : -1]
+        history = history[np.unique(first_users(history))]
         model = (self.certified_picks_ or self.picks_).padded(history.shape[1])
         n = self.evidence_.n if self.evidence_ else self.list_length
         ndcg = new_users_ndcg(model, history, n, seed=0)[0]
@@ -373,8 +375,9 @@ class CoClusterRecommender(RecommenderMixin, Certified):
     def _codes(self, table: pd.DataFrame) -> list[Integers]:
         return [Vocabulary(ids).encode(table.iloc[:, axis]) for axis, ids in enumerate(self.ids_)]
 
-    def _held_out(self, history: csr_array, seed: int) -> Integers:
-        users = np.flatnonzero(np.diff(history.indptr))
+    def _held_out(self, history: csr_array, origins: Integers, seed: int) -> Integers:
+        """Users to score, none a copy of another. Their copies stay out of the fit with them."""
+        users = np.unique(origins[np.diff(history.indptr) > 0])
         if self.certify == "none":
             return users[:0]
         if len(users) < 2:

@@ -7,8 +7,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from pac_core.core import inputs
-from pac_core.core.arrays import Floats
+from pac_core.core import inputs, repeats
+from pac_core.core.arrays import Floats, Integers
+from pac_core.core.events import Events
 
 # Counts are held in single precision, in which sums of these stay positive and finite.
 SMALLEST, LARGEST = 1e-30, 1e28
@@ -43,6 +44,12 @@ def picked_pairs(
     if not counts.any():
         raise ValueError("There are no picks: every count is zero.")
     return table, counts.astype(np.float32)
+
+
+def first_users(history: sparse.csr_array) -> Integers:
+    """For each user, the first whose many items are just the same, as one person's two ids have."""
+    codes = np.stack(history.nonzero(), axis=1)
+    return repeats.first_copies(Events(codes, np.ones(len(codes)), history.shape))
 
 
 def _entries(matrix: Any) -> tuple[pd.DataFrame, Floats]:

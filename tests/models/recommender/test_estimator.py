@@ -194,3 +194,12 @@ def test_memory_does_not_grow_as_users_times_items():
     assert len(CoClusterRecommender(n_components=8).fit(pairs).recommend(n=1)) > 3900
     assert tracemalloc.get_traced_memory()[1] < 4000 * 17_000 * 4 / 4
     tracemalloc.stop()
+
+
+def test_users_who_are_listed_twice_do_not_raise_the_certificate():
+    items = np.random.default_rng(0).integers(300, size=1500)
+    noise = pd.DataFrame({"user": np.arange(1500) // 10, "item": items})
+    twice = pd.concat([noise, noise.assign(user=noise.user + 150)])
+    certificate = CoClusterRecommender().fit(twice).certificate()
+    assert certificate.sample_size == 30
+    assert certificate.empirical_hit_rate < 0.3
