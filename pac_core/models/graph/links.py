@@ -23,6 +23,8 @@ from pac_core.models.graph.search import carried_over, find_groups, in_component
 # A held-out link is ranked against this many pairs of its own, or fewer if the links are many.
 MOST_RIVALS, RIVALS_IN_ALL = 50, 100_000
 
+BOTH_WAYS = "The two directions of a mutual link are lost together."
+
 
 def has_links(edges: Edges, forced: bool) -> bool:
     weights = edges.weights[edges.weights != 0]
@@ -76,10 +78,15 @@ def ranking_evidence(
     A tie counts as half. Each link has pairs of its own, so that the shares are independent.
     """
     edges, held, fitting = sample.edges, sample.held_links, sample.split.fitting
+    rng = np.random.default_rng(inputs.holdout_seed(sample.seed) + 2**43)
+    links = sample.codes[fitting][sample.fitting_y != 0]
+    fitted = np.sort(edges.keys(links))
+    if edges.directed and np.isin(edges.keys(links[:, ::-1]), fitted).any():
+        # Two directions are one unit, so a mutual link would weigh half as much as another.
+        pairs = np.unique(edges.keys(in_order(held)), return_inverse=True)[1]
+        held = held[(rng.random(len(held)) < 0.5)[pairs] == (held[:, 0] < held[:, 1])]
     if len(held) == 0:
         return None
-    rng = np.random.default_rng(inputs.holdout_seed(sample.seed) + 2**43)
-    fitted = np.sort(edges.keys(sample.codes[fitting][sample.fitting_y != 0]))
     n_rivals = min(max(RIVALS_IN_ALL // len(held), 1), MOST_RIVALS)
     rivals = np.empty((len(held) * n_rivals, 2), np.int32)
     open_places = np.arange(len(rivals))
@@ -90,8 +97,9 @@ def ranking_evidence(
     own, theirs = predict(held), predict(rivals)
     losses = (1 + np.sign(theirs.reshape(len(held), -1) - own[:, None]).mean(axis=1)) / 2
     units = holdout.units_of("links", np.arange(len(held)), edges.keys(in_order(held)))
+    assumptions = (BOTH_WAYS,) if edges.directed else ()
     return HoldoutEvidence(
-        np.sort(units.means(losses)), 1.0, "ranking", "ranking", 0.5, unit="links"
+        np.sort(units.means(losses)), 1.0, "ranking", "ranking", 0.5, assumptions, "links"
     )
 
 

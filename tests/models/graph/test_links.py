@@ -158,3 +158,14 @@ def test_both_directions_of_a_pair_are_fitted_and_held_out_together():
     assert np.mean([pair[::-1] in fitted for pair in fitted]) > 0.7
     assert not fitted & (held | {pair[::-1] for pair in held})
     assert not np.isin(split.fitting, split.held[0].rows).any()
+
+
+def test_a_mutual_link_weighs_as_much_as_another_in_the_link_certificate():
+    rng, pairs = np.random.default_rng(0), np.stack(np.triu_indices(400, 1), axis=1)
+    is_inside = pairs[:, 0] // 20 == pairs[:, 1] // 20
+    noise = pairs[~is_inside & (rng.random(len(pairs)) < 0.025)]
+    links = np.vstack([rng.permuted(pairs[is_inside], axis=1), noise, noise[:, ::-1]])
+    certificate = GraphClustering(20, directed=True).fit(links).link_certificate()
+    # Half the links are noise and lose a half, but they are only a third of the linked pairs.
+    assert certificate.empirical > 0.25
+    assert "lost together" in certificate.headline
