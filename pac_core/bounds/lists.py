@@ -12,7 +12,8 @@ from pac_core.core.arrays import Floats
 NEW_USERS = (
     "A new user is folded in on a random four fifths of their picks, and a hit is one of the "
     "rest. New users come from the source of the training users, who must be independent of one "
-    "another; one user's picks need not be."
+    "another; one user's picks need not be. Users with just the same five or more items count as "
+    "one."
 )
 
 
