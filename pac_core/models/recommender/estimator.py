@@ -1,6 +1,7 @@
 """`CoClusterRecommender`, for clicks, plays and purchases."""
 
 import copy
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -192,7 +193,8 @@ class CoClusterRecommender(RecommenderMixin, Certified):
         Parameters
         ----------
         X : table of shape (n_rows, 2), or sparse matrix
-            Further picks, with the same columns as in `fit`.
+            Further picks, with the same columns as in `fit`. A list never repeats a pick that the
+            model has, so those are left out.
         y : array-like of shape (n_rows,), default=None
             Counts. A pair whose count is 0 was not picked.
 
@@ -201,9 +203,18 @@ class CoClusterRecommender(RecommenderMixin, Certified):
         float
             From 0 to 1, for lists of `list_length`.
         """
-        self._pairs()
+        rated = self._pairs()
         table, counts = picked_pairs(self, X, y, fitting=False)
-        wanted = table[counts > 0].iloc[:, :: -1 if self._users else 1]
+        rows, columns = self._codes(table)
+        is_new = (counts > 0) & ((columns == UNKNOWN) | (rated[rows, columns] == 0))
+        if not is_new.any():
+            warnings.warn(
+                "The model has all these picks, and lists none again, so they score 0. Score later "
+                "picks, or use evaluate.",
+                stacklevel=2,
+            )
+            return 0.0
+        wanted = table[is_new].iloc[:, :: -1 if self._users else 1]
         lists = self.recommend(wanted.iloc[:, 0].unique(), self.list_length)
         return float(score_lists(lists, wanted, self.list_length)["ndcg"].mean())
 

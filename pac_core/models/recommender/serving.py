@@ -81,9 +81,7 @@ class RecommenderMixin(CertifiedHost):
         axis = self._user_axis(wanted, user_column)
         user_name, item_name = self._list_names(axis)
         user_ids, item_ids = self.ids_[axis], self.ids_[1 - axis]
-        candidates = as_pandas(candidates)
-        if isinstance(candidates, pd.DataFrame) and candidates.shape[1] == 1:
-            candidates = candidates.iloc[:, 0]
+        candidates = _squeezed(candidates)
         if wanted is None and isinstance(candidates, pd.DataFrame):
             wanted = self._candidate_pairs(candidates, axis)[0].drop_duplicates()
         elif wanted is None:
@@ -219,8 +217,10 @@ class RecommenderMixin(CertifiedHost):
         return self.rated_
 
     def _listed(self, ids: Any) -> pd.Series | None:
-        if (ids := as_pandas(ids)) is None:
+        if (ids := _squeezed(ids)) is None:
             return None
+        if isinstance(ids, pd.DataFrame):
+            raise ValueError(f"Give one column of ids, not a table of {ids.shape[1]}.")
         is_one_id = isinstance(ids, tuple) and any(ids in known for known in self.ids_)
         ids = [ids] if is_one_id or not pd.api.types.is_list_like(ids) else list(ids)
         return pd.Series(ids, dtype=None if ids else object)
@@ -255,6 +255,12 @@ class RecommenderMixin(CertifiedHost):
             f"The users could be in either column; set user_column (--user-column) to {first!r} "
             f"or {second!r}."
         )
+
+
+def _squeezed(ids: Any) -> Any:
+    """A table as a DataFrame, or if it has one column then as that."""
+    ids = pd.DataFrame(ids) if isinstance(ids, np.ndarray) and ids.ndim == 2 else as_pandas(ids)
+    return ids.iloc[:, 0] if isinstance(ids, pd.DataFrame) and ids.shape[1] == 1 else ids
 
 
 def as_frame(lists: Lists, asked: pd.Series, items: pd.Index, *names: str) -> pd.DataFrame:

@@ -129,7 +129,7 @@ def test_counts_weigh_in_where_they_tell_of_taste():
 
 
 def test_nothing_of_the_held_out_users_reaches_the_certified_model(model):
-    held = model.ids_[0][model._held_out(model.rated_[:-1], 0)]
+    held = model.ids_[0][model._held_out(model.rated_[:-1], np.arange(300), 0)]
     changed = CLICKS.copy()
     is_held = changed.user.isin(held)
     changed.loc[is_held, "item"] = generated.clicks(seed=1)["item"].to_numpy()[: is_held.sum()]
@@ -203,3 +203,20 @@ def test_users_who_are_listed_twice_do_not_raise_the_certificate():
     certificate = CoClusterRecommender().fit(twice).certificate()
     assert certificate.sample_size == 30
     assert certificate.empirical_hit_rate < 0.3
+
+
+def test_picks_that_the_model_has_do_not_lower_its_score(model):
+    listed = model.recommend(n=1)[["user", "item"]]
+    assert model.score(pd.concat([listed, CLICKS])) == pytest.approx(1)
+    with pytest.warns(UserWarning, match="has all these picks"):
+        assert model.score(CLICKS) == 0
+
+
+def test_ids_may_come_as_a_table_of_one_column(model):
+    some = PAIRS.head(3)
+    assert model.recommend(some[["user"]]).equals(model.recommend(some.user))
+    assert model.similar_items(some[["item"]].to_numpy()).equals(model.similar_items(some["item"]))
+    offered = model.recommend(exclude_rated=False, candidates=some.to_numpy())
+    assert sorted(offered["item"]) == sorted(some["item"])
+    with pytest.raises(ValueError, match="one column of ids"):
+        model.recommend(some)
