@@ -1,6 +1,7 @@
 """Graphs and other pairwise data: `GraphClustering`."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -365,6 +366,7 @@ class GraphClustering(NumberMixin, GridMixin, Supervised):
             If a column holds known nodes in another type, such as "1" for 1.
         """
         check_is_fitted(self)
+        X = _as_pairs(X)  # An iterator can be read only once.
         return Supervised.predict(self, X) if self.links_ else super().predict(X)
 
     def link_certificate(self, delta: float = 0.05) -> Certificate:
@@ -573,7 +575,7 @@ class GraphClustering(NumberMixin, GridMixin, Supervised):
 
 def _as_pairs(X: Any) -> Any:
     """Pairs of nodes that are tuples themselves, as in a lattice, would pass for a third axis."""
-    if not (isinstance(X, list | tuple) or type(X).__module__.startswith("networkx")):
+    if not (isinstance(X, list | tuple | Iterator) or type(X).__module__.startswith("networkx")):
         return X
     X = list(X)
     is_nested = any(

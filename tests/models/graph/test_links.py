@@ -169,3 +169,8 @@ def test_a_mutual_link_weighs_as_much_as_another_in_the_link_certificate():
     # Half the links are noise and lose a half, but they are only a third of the linked pairs.
     assert certificate.empirical > 0.25
     assert "lost together" in certificate.headline
+
+
+def test_the_pairs_that_networkx_yields_can_be_predicted():
+    model = GraphClustering(2).fit(KARATE)
+    assert (model.predict(nx.non_edges(KARATE)) == model.predict(list(nx.non_edges(KARATE)))).all()
