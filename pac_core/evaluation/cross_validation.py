@@ -14,13 +14,14 @@ from pac_core.core import holdout, inputs, repeats, roles
 from pac_core.core.arrays import Integers
 from pac_core.core.columns import as_times
 from pac_core.core.events import Events
-from pac_core.core.grouping import row_keys
+from pac_core.core.grouping import row_keys, tallied
 from pac_core.core.vocabulary import UnknownIdWarning, Vocabulary
-from pac_core.evaluation import folds, measures
+from pac_core.evaluation import folds, listing, measures
 from pac_core.evaluation.folds import Folds, Rows
 from pac_core.models.graph.estimator import GraphClustering
 from pac_core.models.recommender.estimator import CoClusterRecommender
 from pac_core.models.recommender.lists import HIDDEN_SHARE
+from pac_core.models.recommender.pairs import first_users
 from pac_core.runtime.progress import tracked
 
 SPLITS = ("random", "group", "time")
@@ -45,8 +46,9 @@ def evaluate(
     ----------
     model : estimator
         A copy of it is fitted for each fold.
-    X : table of shape (n_rows, n_columns)
-        A row for each observation, event, pick or edge.
+    X : table of shape (n_rows, n_columns), matrix or networkx graph
+        A row for each observation, event, pick or edge. A matrix's entries or a graph's edges are
+        split at random. For `CoClusterDensity`, four or more columns of numbers are a matrix.
     y : array-like of shape (n_rows,), default=None
         The targets, or any counts or weights.
     by : "random", "group", "time" or None, default=None
@@ -86,6 +88,10 @@ def evaluate(
         raise ValueError("n_folds must be 2 or more.")
     if not hasattr(model, "check"):
         raise ValueError(f"A {type(model).__name__} is none of pac_core's models that predict.")
+    if y is None and (listed := listing.as_rows(model, X)):
+        if groups is not None or time is not None:
+            raise ValueError("groups and time need a table, with a row for each entry or edge.")
+        model, X, y = listed
     table, seed = inputs.as_table(X), inputs.seed_from(random_state)
     data = Rows(
         table,
@@ -126,7 +132,7 @@ def _folds(model: Any, data: Rows, by: str, n_folds: int, seed: int) -> Folds:
     codes = np.stack([Vocabulary.learn(column)[0] for _, column in data.X.items()], axis=1)
     units: Integers = np.arange(len(codes))
     if isinstance(model, CoClusterRecommender):
-        units = row_keys(codes)
+        units = _picks_with_copies(codes, roles.user_axis(list(data.X.columns)) or 0)
     elif isinstance(model, Density) and data.y is not None:
         events = Events(codes, data.y.astype(float), tuple(codes.max(axis=0) + 1))
         if events.are_counts:
@@ -137,9 +143,17 @@ def _folds(model: Any, data: Rows, by: str, n_folds: int, seed: int) -> Folds:
     return folds.by_unit(data, units, n_folds, seed)
 
 
+def _picks_with_copies(codes: Integers, axis: int) -> Integers:
+    """A pick is one with its repeats, and with the same pick of a user's copy."""
+    users, items = codes[:, axis], codes[:, 1 - axis]
+    history = tallied(users, items, np.ones(len(codes)), (users.max() + 1, items.max() + 1))
+    return row_keys(np.stack([first_users(history)[users], items], axis=1))
+
+
 def _fitted(model: Any, train: Rows, options: dict[str, Any]) -> Any:
     model = clone(model)
-    if train.groups is not None and not isinstance(model, CoClusterRecommender):
+    has_links = isinstance(model, GraphClustering) and (train.y is None or model.absent == "zero")
+    if train.groups is not None and not (has_links or isinstance(model, CoClusterRecommender)):
         options = options | {"groups": train.groups}
     fit = model.fit_events if isinstance(model, Density) else model.fit
     return fit(train.X, train.y, **options, **_timing(model, train))

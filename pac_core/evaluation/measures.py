@@ -71,7 +71,7 @@ def of_lists(
 
 
 def of_links(model: Any, train: Rows, test: Rows, seed: int) -> Iterator[Measure]:
-    """Test edges are set against random pairs of the same nodes that have no edge."""
+    """New edges are set against random pairs of the same nodes that have no edge."""
     edges = pd.concat([train.X, test.X])
     codes, nodes = Vocabulary.learn(pd.concat([edges.iloc[:, 0], edges.iloc[:, 1]]))
     ends = codes.reshape(2, -1).T.astype(np.int64)
@@ -80,13 +80,18 @@ def of_links(model: Any, train: Rows, test: Rows, seed: int) -> Iterator[Measure
     drawn = drawn[~np.isin(drawn @ [len(nodes), 1], both_ways) & (drawn[:, 0] != drawn[:, 1])]
     if not len(drawn):
         raise ValueError("Nearly every pair of nodes has an edge, so links cannot be told apart.")
-    degrees = np.bincount(ends[: len(train.X)].ravel(), minlength=len(nodes))
+    seen, tested = ends[: len(train.X)], ends[len(train.X) :]
+    degrees = np.bincount(seen.ravel(), minlength=len(nodes))
+    seen = seen if model.directed_ else np.vstack([seen, seen[:, ::-1]])
+    is_new = ~np.isin(tested @ [len(nodes), 1], seen @ [len(nodes), 1])
+    if not len(tested := tested[is_new & (tested[:, 0] != tested[:, 1])]):
+        return
 
     def predicted(pairs: np.ndarray) -> Floats:
         table = pd.DataFrame({name: nodes[pairs[:, i]] for i, name in enumerate(edges.columns)})
         return np.asarray(model.predict(table))
 
-    sides = ends[len(train.X) :], drawn
+    sides = tested, drawn
     own = _area(*map(predicted, sides))
     trivial = _area(*(degrees[pairs].prod(axis=1) for pairs in sides))
     yield Measure("area under the ROC curve", "higher", own, trivial, "the product of degrees")

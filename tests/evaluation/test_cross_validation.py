@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,3 +84,38 @@ def test_a_period_is_tested_after_all_that_came_before():
 def test_an_impossible_split_is_named(options, cause):
     with pytest.raises(ValueError, match=cause):
         evaluate(CoClusterRegressor(), X, Y, **options)
+
+
+def test_a_matrix_is_evaluated_as_its_entries():
+    counts = generated.words().matrix[:40, :60].tocoo()
+    entries = pd.DataFrame({0: counts.row, 1: counts.col}), counts.data
+    gaps = np.where(counts.toarray() > 0, counts.toarray(), np.nan)
+    for model, matrix in [
+        (CoClusterDensity(2, n_init=1), counts.toarray()),
+        (CoClusterRecommender(), counts),
+        (CoClusterRegressor(2, beta=1), gaps),
+    ]:
+        assert evaluate(model, matrix, n_folds=2).equals(evaluate(model, *entries, n_folds=2))
+    with pytest.raises(ValueError, match="need a table"):
+        evaluate(CoClusterRecommender(), counts, groups=range(40))
+
+
+def test_a_networkx_graph_is_evaluated_on_its_links():
+    table = evaluate(pac_core.GraphClustering(), nx.ring_of_cliques(4, 8), n_folds=2)
+    assert table.model["area under the ROC curve"] > 0.8
+
+
+@pytest.mark.parametrize("by", ["time", "group"])
+def test_an_edge_that_comes_again_is_not_tested(by):
+    edges = np.array(nx.gnm_random_graph(150, 300, seed=0).edges)
+    edges = np.random.default_rng(0).permutation(np.vstack([edges, edges[:, ::-1]]))
+    options = {"by": by, "time": range(600), "groups": edges[:, 0], "n_folds": 2}
+    assert evaluate(pac_core.GraphClustering(), edges, **options).model.item() < 0.6
+
+
+def test_a_users_copy_does_not_give_their_picks_away():
+    picks = np.column_stack(
+        [np.arange(1500) // 15, np.random.default_rng(0).integers(300, size=1500)]
+    )
+    twice = np.vstack([picks, picks + np.array([100, 0])])
+    assert evaluate(CoClusterRecommender(), twice, n_folds=2).model["NDCG@10"] < 0.1
