@@ -12,7 +12,7 @@ import pandas as pd
 from pac_core.cli import loading
 from pac_core.cli.terminal import note
 from pac_core.core.columns import kind_of
-from pac_core.core.roles import COUNTS, TARGETS, name_key, users_and_items
+from pac_core.core.roles import COUNTS, TARGETS, name_key, user_axis, users_and_items
 from pac_core.io.table_file import TOTAL, InputError, TableFile
 from pac_core.io.values import as_text, parse_numbers
 
@@ -65,6 +65,8 @@ def read_training_data(file: TableFile, options: SimpleNamespace) -> TrainingDat
         )
         if len(names) == 2 and _are_picks(file, options, y):
             kind, y = "recommender", None
+    if kind == "recommender" and not options.ids and user_axis(names) is None:
+        note(f"column {names[0]!r} is taken for the users; --ids names users, then items.")
     if names == file.implied.get("ids"):  # The format declares every id, even one with no entry.
         if kind == "graph":
             X, y = _with_lone_nodes(X, y, file.cells[names[0]].cat.categories)
