@@ -70,6 +70,8 @@ def evaluate(options: SimpleNamespace) -> None:
         extra["time"] = time
     extra |= loading.read_groups(file, options, pairs, is_recommender=False)
     settings = {"by": by, "n_folds": options.folds, "n": options.top, "random_state": options.seed}
+    if is_matrix and kind == "graph":  # Only the whole matrix shows its direction and its zeros.
+        pairs, values = X, None
     with _naming(file):
         table = pac_core.evaluate(model, pairs, values, **settings, **extra)
     note(f"the {kind} was tested {SPLITS[by]}.")

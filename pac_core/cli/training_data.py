@@ -44,10 +44,11 @@ def read_training_data(file: TableFile, options: SimpleNamespace) -> TrainingDat
         kind = "recommender"
     if target is None and kind in NEEDS_TARGET:
         raise ValueError("Name the column to predict with --target, or users and items with --ids.")
-    if target is None and kind == "recommender":
+    if target is None and (kind == "recommender" or _has_unnamed_weights(file, options, kind)):
         target = loading.counts_column(file, [*map(file.find, [*options.ids, *options.exclude])])
         if target:
-            note(f"column {target!r} gives the counts; --exclude leaves it out.")
+            amounts = "weights" if kind == "graph" else "counts"
+            note(f"column {target!r} gives the {amounts}; --exclude leaves it out.")
     file.refuse_totals(target)
     kind = kind or _default_kind(file, options, str(target))
     if kind == "tree":
@@ -198,6 +199,15 @@ def _has_only_picks(file: TableFile, options: SimpleNamespace) -> bool:
         return False
     names = [name for name in names if not COUNTS.fullmatch(name_key(name))]
     return len(users_and_items(names)) == 2
+
+
+def _has_unnamed_weights(file: TableFile, options: SimpleNamespace, kind: str | None) -> bool:
+    """Whether an edge list has a column too many, which its name may show to be the weights."""
+    return (
+        kind == "graph"
+        and not options.ids
+        and len(chosen_columns(file, options, None, at_least=2)) == 3
+    )
 
 
 def _are_picks(file: TableFile, options: SimpleNamespace, y: pd.Series) -> bool:

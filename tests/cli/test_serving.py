@@ -2,6 +2,7 @@ import io
 import json
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -123,3 +124,12 @@ def test_it_says_which_column_it_took_for_the_users_if_the_names_do_not(run):
     CLICKS.set_axis(["fan", "band"], axis=1).to_csv("fans.csv", index=False)
     run("fit fans.csv -o m.pac")
     assert "column 'fan' is taken for the users" in run.said
+
+
+def test_a_graphs_weights_are_found_and_its_matrix_is_evaluated_on_links(run):
+    graph = nx.karate_club_graph()
+    nx.to_pandas_edgelist(graph).to_csv("edges.csv", index=False)
+    run("fit edges.csv --model graph -o m.pac")
+    assert "column 'weight' gives the weights" in run.said
+    nx.to_pandas_adjacency(nx.relabel_nodes(graph, "n{}".format)).to_csv("matrix.csv")
+    assert "area under the ROC" in run("evaluate matrix.csv --matrix --model graph --folds 2")
