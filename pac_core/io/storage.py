@@ -84,7 +84,7 @@ FIELDS = {
     NodeTerm: "name frequencies losses n_inputs cost",
     NumericTarget: "scale loss_name predictor",
     Partition: "clusters counts",
-    Picks: "items counts factors strengths gains popularity emphasis sharpness",
+    Picks: "items counts factors strengths gains popularity emphasis sharpness base",
     Posterior: "memberships offsets variances noise",
     Ranker: "rated liked seed fits",
     Scale: "levels cost",

@@ -119,6 +119,8 @@ def test_an_ensemble_uses_a_column_of_times_as_the_library_does(run, style):
     assert "changed after" in run("update t.pac timed.csv -o u.pac")
     run("predict t.pac ratings.csv --ids user,item")
     assert "has no times" in run.said
+
+
 def test_it_says_which_column_it_took_for_the_users_if_the_names_do_not(run):
     assert "taken for the users" not in run.said
     CLICKS.set_axis(["fan", "band"], axis=1).to_csv("fans.csv", index=False)

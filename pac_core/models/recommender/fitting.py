@@ -19,7 +19,7 @@ N_COMPONENTS = 256
 # Power iterations from a random start, and from the components of most of the same pairs.
 COLD_ITERATIONS, WARM_ITERATIONS = 3, 2
 
-# This share of the picks of at most this many users tunes the model.
+# This share of the picks of this many users tunes the model; of more, if they have few picks.
 TUNING_SHARE, TUNING_USERS = 0.15, 2000
 
 # A product is shared among threads in blocks of about this many pairs.
@@ -29,7 +29,9 @@ BLOCK_PAIRS = 2**15
 def fit_tuned(history: csr_array, n_components: int, seed: int) -> Picks:
     """A model of most of the picks, tuned to predict the rest."""
     rng = np.random.default_rng(seed)
-    users = np.sort(rng.permutation(np.flatnonzero(np.diff(history.indptr) > 1))[:TUNING_USERS])
+    sizes = np.diff(history.indptr)
+    users = rng.permutation(np.flatnonzero(sizes > 1))[: 5 * TUNING_USERS]
+    users = np.sort(users[: max(TUNING_USERS, np.searchsorted(sizes[users].cumsum(), 10**5))])
     is_hidden = np.isin(owners(history), users, kind="table")
     is_hidden[is_hidden] = rng.random(is_hidden.sum()) < TUNING_SHARE
     is_hidden &= not is_hidden.all()

@@ -1,7 +1,8 @@
 """The fitted model of who picks what: a shrunk sum of soft 2 x 2 co-clusterings (thesis 8.2.1).
 
 Each component splits the items in two, and a user's place in it is a sum over their own items. So a
-new user needs no fit, and every score is a sum of one term for each of the user's picks.
+new user needs no fit, and every score is a sum of one term for each of the user's picks
+and one for the item's popularity.
 """
 
 from dataclasses import dataclass, replace
@@ -19,9 +20,6 @@ ITEM_PRIOR = 5
 # Components are shrunk as by a ridge, in which this share of them keep half their strength or more.
 STRONG_SHARE = 0.1
 
-# Every user picks by popularity alone this often, which orders what their picks say nothing about.
-POPULAR_SHARE = 1e-3
-
 # An item's similarity to others is halved at this many picks, as it rests on few users.
 SIMILARITY_PRIOR = 5
 
@@ -31,9 +29,9 @@ class Picks:
     """`factors` and `counts` have a row for each code in `items`, the most often picked first.
 
     A history is a matrix of counts, with a row for each user and a column for each item's code.
-    `gains`, `popularity`, `emphasis` and `sharpness` are what `tuning` learns: a multiple of each
-    component, the power of an item's count in its score, how much repeats count, and the power of
-    a score to which the chance of a pick is proportional.
+    The last five are what `tuning` learns: a multiple of each component, the power of an item's
+    count in its score, how much repeats count, the power of a score to which the chance of a pick
+    is proportional, and the multiple of an item's share of all picks that every score starts from.
     """
 
     items: Integers
@@ -44,6 +42,7 @@ class Picks:
     popularity: float = 0.0
     emphasis: float = 0.0
     sharpness: float = 1.0
+    base: float = 1.0
 
     @cached_property
     def places(self) -> Integers:
@@ -60,6 +59,12 @@ class Picks:
         leverage = np.einsum("ik,ik,k->i", self.factors, self.factors, self._kept)
         scales = log_popularity(self.counts) * self.popularity - np.log1p(-leverage.clip(0, 0.95))
         return (np.exp(scales) / item_weights(self.counts)).astype(np.float32)
+
+    @cached_property
+    def base_scores(self) -> Floats:
+        """What a user with no picks scores."""
+        powers = np.exp(log_popularity(self.counts) * self.popularity)
+        return (self.base * powers * self.counts / self.counts.sum()).astype(np.float32)
 
     @cached_property
     def directions(self) -> Floats:
@@ -82,6 +87,8 @@ class Picks:
         """For each user, the score of each of `items`, or of only the first so many."""
         scores = self.profiles(history) @ self.factors[:n_items].T
         scores *= self.item_scales[:n_items]
+        np.maximum(scores, 0, out=scores)
+        scores += self.base_scores[:n_items]
         return scores
 
     def chances(self, history: csr_array, only_new: bool = True) -> Floats:
@@ -89,14 +96,8 @@ class Picks:
         scores = self.scores(history)
         if only_new:
             scores[owners(history), self.places[history.indices]] = 0
-        # Rounding leaves a trace where there should be none, and a power of 0 is slow.
-        np.maximum(scores, 1e-7, out=scores)
-        is_informed = scores.max(axis=1, keepdims=True, initial=0) > 1e-5
         scores **= np.float32(self.sharpness)
-        scores *= is_informed * np.float32(1 - POPULAR_SHARE) / scores.sum(axis=1, keepdims=True)
-        shares = (self.counts / self.counts.sum()).astype(np.float32)
-        scores += np.where(is_informed, POPULAR_SHARE, 1).astype(np.float32) * shares
-        scores[:, self.counts == 0] = 0
+        scores /= scores.sum(axis=1, keepdims=True).clip(np.finfo(np.float32).tiny)
         return scores
 
     def contributions(self, history: csr_array, items: Integers) -> Floats:

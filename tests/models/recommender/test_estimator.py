@@ -100,7 +100,9 @@ def test_a_reason_is_the_largest_term_of_the_score(model):
     assert taste(top.because.str[0]).tolist() == taste(top["item"]).tolist()
     history, picks = model.rated_[[4]], model.picks_
     terms = picks.contributions(history, picks.items)
-    assert terms.sum(axis=1) == pytest.approx(picks.scores(history)[0], abs=1e-5)
+    assert terms.sum(axis=1).clip(0) + picks.base_scores == pytest.approx(
+        picks.scores(history)[0], abs=1e-5
+    )
 
 
 def test_similar_items_share_a_taste(model):
@@ -220,3 +222,19 @@ def test_ids_may_come_as_a_table_of_one_column(model):
     assert sorted(offered["item"]) == sorted(some["item"])
     with pytest.raises(ValueError, match="one column of ids"):
         model.recommend(some)
+
+
+def test_where_picks_tell_nothing_of_taste_it_falls_back_on_popularity():
+    rng, weights = np.random.default_rng(0), 1 / np.arange(1, 1001)
+    train, test = (
+        pd.DataFrame(
+            {
+                "user": np.arange(size) % 800,
+                "item": rng.choice(1000, size, p=weights / weights.sum()),
+            }
+        )
+        for size in (2400, 4000)
+    )
+    test = test[~pd.MultiIndex.from_frame(test).isin(pd.MultiIndex.from_frame(train))]
+    popular = score_lists(popular_lists(train, test.user.unique(), 10), test).ndcg.mean()
+    assert CoClusterRecommender(n_components=64).fit(train).score(test) > 0.96 * popular

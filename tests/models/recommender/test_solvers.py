@@ -22,7 +22,7 @@ def test_untuned_scores_are_those_of_a_ridge_regression_on_the_other_items(shape
     scales = item_weights(picked.sum(axis=0))
     matrix = user_weights(picked.sum(axis=1))[:, None] * picked * scales.astype(float)
     ridge = np.linalg.svd(matrix)[1][3] ** 2
-    scores = model.scores(history)
+    scores = model.profiles(history) @ model.factors.T * model.item_scales
     for item in range(shape[1]):
         others = np.delete(matrix, item, axis=1)
         gram = others.T @ others + ridge * np.eye(shape[1] - 1)
@@ -44,7 +44,7 @@ def test_the_tunings_gradient():
     shown, hidden, edges = counts((40, 70)), counts((40, 70), 1), [0, 2, 40]
     model = fitting._decomposed(shown, 256, np.random.default_rng(0))
     examples = tuning._examples(model, edges, True, shown, hidden)
-    usual, settings = np.ones(5), np.array([1.2, 0.7, 1.5, -0.3, 0.4])
+    usual, settings = np.full((6, 2), 0.5), np.array([0.2, -0.3, 1.0, 1.5, -0.3, 0.4])
     value, slope = (
         lambda settings, part=part: tuning._loss(settings, usual, *examples)[part]
         for part in (0, 1)
