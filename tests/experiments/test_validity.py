@@ -29,8 +29,8 @@ def test_real_certificates_hold_and_every_twin_is_caught(world):
 
 
 def test_the_config_runs_every_world():
-    config = yaml.safe_load((Path(__file__).parents[2] / "config/config.yaml").read_text())
-    assert config["validity"]["worlds"] == list(validity_fits.PLANS)
+    declared = yaml.safe_load(Path(validity.__file__).with_name("experiment.yaml").read_text())
+    assert declared["settings"]["worlds"]["default"] == list(validity_fits.PLANS)
 
 
 def outcomes(world, failures, breakage=REAL, exact=False):
