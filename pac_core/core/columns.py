@@ -115,15 +115,32 @@ def as_numbers(column: pd.Series, kind: Kind = "number") -> Floats:
     return floats
 
 
-def as_times(time: Any, n_rows: int) -> Floats:
-    """Numbers as they are, and dates or their ISO spellings as seconds."""
-    column = pd.Series(as_pandas(time), name="time")
-    if len(column) != n_rows:
-        raise ValueError(f"X has {n_rows} rows but time has {len(column)}.")
-    times = as_numbers(column, "number" if _held(column) in NUMBERS + DURATIONS else "time")
-    if not np.isfinite(times).all():
-        raise ValueError(f"Row {np.isfinite(times).argmin()} has no time.")
-    return times
+def read_times(time: Any, n_rows: int) -> tuple[Floats, Kind]:
+    """A number for each row, which is NaN for a blank, and whether they were dates."""
+    if isinstance(time, str):
+        raise ValueError(f"time needs a value for each row, such as table[{time!r}], not one text.")
+    values = as_pandas(time)
+    if np.ndim(values) == 2 and np.shape(values)[1] == 1:
+        values = pd.DataFrame(values).iloc[:, 0]
+    if np.shape(values) != (n_rows,):
+        raise ValueError(f"time needs one value for each of {n_rows} rows, not {np.shape(values)}.")
+    column = pd.Series(values).rename("time")
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    head = column.dropna().iloc[:1]
+    is_text = head.map(lambda value: isinstance(value, str)).any()
+    is_date = pd.to_numeric(head, errors="coerce").isna().any() if is_text else False
+    kind: Kind = "time" if is_date or kind_of(head) == "time" else "number"
+    try:
+        times = as_numbers(column, kind)
+    except ValueError as error:
+        raise ValueError(
+            f"{error} Give numbers, datetimes or text such as '2024-01-31 18:30'; "
+            "pandas.to_datetime reads other formats."
+        ) from None
+    if np.isinf(times).any():
+        raise ValueError(f"Row {np.isinf(times).argmax()} of time is infinite.")
+    return times, kind
 
 
 def as_text(number: float, kind: Kind) -> str:

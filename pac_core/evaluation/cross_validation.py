@@ -12,7 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 from pac_core.base.density import Density
 from pac_core.core import holdout, inputs, repeats, roles
 from pac_core.core.arrays import Integers
-from pac_core.core.columns import as_times
+from pac_core.core.columns import read_times
 from pac_core.core.events import Events
 from pac_core.core.grouping import row_keys, tallied
 from pac_core.core.vocabulary import UnknownIdWarning, Vocabulary
@@ -97,7 +97,7 @@ def evaluate(
         table,
         None if y is None else inputs.as_targets(y, len(table)),
         None if groups is None else holdout.group_numbers(groups, len(table)),
-        None if time is None else as_times(time, len(table)),
+        None if time is None else read_times(time, len(table))[0],
     )
     parts, rows = _folds(model, data, by, n_folds, seed), list[measures.Measure]()
     with warnings.catch_warnings(action="ignore", category=UnknownIdWarning):
@@ -118,8 +118,8 @@ def evaluate(
 
 def _folds(model: Any, data: Rows, by: str, n_folds: int, seed: int) -> Folds:
     if by == "time":
-        if data.time is None:
-            raise ValueError("A split by time needs times.")
+        if data.time is None or np.isnan(data.time).any():
+            raise ValueError("A split by time needs times, for every row.")
         return folds.by_time(data, data.time, n_folds)
     if by == "group":
         if data.groups is None:

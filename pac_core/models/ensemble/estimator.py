@@ -14,6 +14,7 @@ from pac_core.base.description import Description, find_axis
 from pac_core.base.supervised import Scoring, Supervised, Use
 from pac_core.core import inputs
 from pac_core.core.arrays import Floats, Integers, Numbers
+from pac_core.core.columns import read_times
 from pac_core.core.observations import Observations, split_positions
 from pac_core.core.sample import Sample
 from pac_core.core.targets import BEST_PREDICTORS
@@ -21,7 +22,7 @@ from pac_core.models.ensemble.components import arrange_components
 from pac_core.models.ensemble.links import Line, Thresholds
 from pac_core.models.ensemble.model import MAX_CLUSTERS, Ensemble
 from pac_core.models.ensemble.newcomers import with_described
-from pac_core.models.ensemble.timed import TimedMixin, TimedScoring, read_times
+from pac_core.models.ensemble.timed import TimedMixin, TimedScoring
 from pac_core.models.ensemble.times import History, Timeline
 from pac_core.models.ensemble.updating import with_ratings
 from pac_core.models.grid.attributes import Attributes

@@ -96,7 +96,7 @@ def test_candidates_keep_their_scores_and_order(model):
 
 
 def test_a_reason_is_the_largest_term_of_the_score(model):
-    top = model.fold_in(newcomer(0, 1)).recommend("new", 3, reasons=1)
+    top = model.fold_in(newcomer(0, 1, 6, 7)).recommend("new", 4, reasons=1)
     assert taste(top.because.str[0]).tolist() == taste(top["item"]).tolist()
     history, picks = model.rated_[[4]], model.picks_
     terms = picks.contributions(history, picks.items)
