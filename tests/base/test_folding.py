@@ -52,6 +52,7 @@ def test_new_rows_of_any_ids_are_learnt_in_one_go_or_in_several(fitted, tmp_path
         assert extended.rated_.nnz == len(table[~IS_TEST].drop_duplicates())
         assert extended.rated_.shape == (len(extended.ids_[0]) + 1, len(extended.ids_[1]))
         assert extended.n_samples_ == 3000
+        assert len(extended.recommend([0, 55], n=2)) == 4
         assert extended.memberships("user").min(axis=None) >= 0
         with pytest.raises(ValueError, match="no certificate"):
             extended.certificate()
