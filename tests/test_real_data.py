@@ -38,9 +38,9 @@ def fitted(splits, **parameters):
     return np.mean(results, axis=0)
 
 
-@pytest.mark.parametrize("size", [(13, 6), (50, 50), (283, 283)])
-def test_the_thesis_reproduces(splits, size):
-    fits = (sweep_fits(split, size, 1, "absolute", "thesis", range(10)) for split in splits)
+@pytest.mark.parametrize(("size", "beta"), [((13, 6), 1), ((50, 50), 1), ((283, 283), 0.5)])
+def test_the_thesis_reproduces(splits, size, beta):
+    fits = (sweep_fits(split, size, beta, "absolute", "thesis", range(10)) for split in splits)
     assert (
         np.mean([min(rows, key=lambda row: row["objective"])["test_loss"] for rows in fits])
         <= 0.725
