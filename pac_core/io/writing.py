@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pac_core.io.files import atomic
 
@@ -34,6 +36,8 @@ LATEX_ESCAPES = str.maketrans(
 )
 LATEX_LIGATURE = re.compile(r"([-',])(?=\1)")
 
+TEXT = pa.large_string()
+
 SHEET_ROWS = 1_048_576
 SHEET_COLUMNS = 16_384
 SHEET_CHARACTERS = 32_767
@@ -54,20 +58,44 @@ def check_ending(path: Path) -> None:
 
 def to_delimited(table: pd.DataFrame, separator: str = ",") -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    # A whole column decides whether its dates show a time of day.
-    dates = dict.fromkeys(table.select_dtypes("datetime").columns, "str")
-    cells = _map_cells(table.astype(dates), _delimited_cell)
-    text = cells.to_csv(index=False, sep=separator, lineterminator="\r\n")
-    # Only the characters of the line ending get a cell quoted, so it is shortened afterwards.
-    parts = text.split('"')
-    parts[::2] = [unquoted.replace("\r\n", "\n") for unquoted in parts[::2]]
-    return '"'.join(parts)
+    # An empty line would be no row at all.
+    blank = '""' if table.shape[1] == 1 else ""
+    needs_quotes = re.compile(f'[{separator}"\r\n]')
+
+    def spell(cell: object) -> str:
+        text = str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+        text = f"'{text}" if isinstance(cell, str) and FORMULA.match(text) else text
+        return '"' + text.replace('"', '""') + '"' if needs_quotes.search(text) else text or blank
+
+    header = separator.join(spell(str(name)) for name in table.columns)
+    if table.empty:
+        return header + "\n"
+    columns = [_spelt(column, spell).fill_null(blank) for _, column in table.items()]
+    rows = pc.binary_join_element_wise(*columns, pa.scalar(separator, TEXT))
+    body = pc.binary_join(
+        pa.LargeListArray.from_arrays([0, len(rows)], rows), pa.scalar("\n", TEXT)
+    )
+    return f"{header}\n{body[0].as_py()}\n"
 
 
-def _delimited_cell(cell: object) -> object:
-    if isinstance(cell, float):
-        return str(cell).removesuffix(".0")
-    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+def _spelt(column: pd.Series, spell: Callable[[object], str]) -> Any:
+    """Each cell as Arrow text, or null. `spell` is slow, so it is asked as seldom as may be."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu":
+        return pa.array(column.to_numpy()).cast(TEXT)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "f":
+        numbers = column.to_numpy(float)
+        # Only at these sizes do Arrow and Python differ on whether to write an exponent.
+        odd = ((abs(numbers) < 1e-4) & (numbers != 0)) | (abs(numbers) >= 1e9)
+        spellings = pa.array(map(spell, numbers[odd].tolist()), TEXT)
+        return pc.replace_with_mask(pa.array(numbers, from_pandas=True).cast(TEXT), odd, spellings)
+    if column.dtype == object:  # Equal objects, such as 1 and True, may be spelt differently.
+        codes = np.where(column.isna(), -1, np.arange(len(column)))
+        distinct: Any = column
+    else:
+        codes, distinct = pd.factorize(column)
+    if pd.api.types.is_datetime64_dtype(distinct):
+        distinct = distinct.astype("str")  # A whole column decides whether to show a time of day.
+    return pa.array(map(spell, distinct.tolist()), TEXT).take(pa.array(codes, mask=codes < 0))
 
 
 def to_json(table: pd.DataFrame) -> str:
