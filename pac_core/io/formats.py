@@ -10,7 +10,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 
@@ -49,18 +48,25 @@ def unpacked(path: Path) -> tuple[Path, bytes]:
 
 
 def decoded(content: bytes) -> str:
-    encodings = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
-    text = charset_normalizer.from_bytes(content, threshold=1, cp_isolation=encodings).best()
-    if text is None or "\0" in str(text):
-        raise ValueError(f"this is not text, or it holds a NUL byte. {HOW_TO_SAVE}")
-    return re.sub("\r\n?", "\n", str(text).removeprefix("\ufeff").removesuffix("\x1a"))
+    if content.isascii() and b"\0" not in content:
+        text = content.decode()
+    else:
+        import charset_normalizer
+
+        encodings = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+        best = charset_normalizer.from_bytes(content, threshold=1, cp_isolation=encodings).best()
+        if best is None or "\0" in (text := str(best)):
+            raise ValueError(f"this is not text, or it holds a NUL byte. {HOW_TO_SAVE}")
+    text = text.removeprefix("\ufeff").removesuffix("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _parquet(path: Path, content: bytes) -> Typed:
     import pyarrow.parquet
 
+    table = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content)).read()
     # Beside a null, whole numbers would become floats, in which long ids are equal.
-    cells = pyarrow.parquet.read_table(io.BytesIO(content)).to_pandas(integer_object_nulls=True)
+    cells = table.to_pandas(integer_object_nulls=True)
     has_ids = any(cells.index.names) or not pd.api.types.is_integer_dtype(cells.index)
     # A matrix's row names are in its first column only if that is unlike the others.
     implied = {} if has_ids or cells.dtypes.nunique() > 1 else {"row_names": cells.index}

@@ -45,10 +45,12 @@ def find_table(
         warnings.warn(f"{path}: the rows above row {start + 1} are taken as a title.", stacklevel=1)
 
     cells = source.cells(start).apply(as_categories)
-    filled = cells != ""
-    cells = cells.loc[filled.any(axis=1), filled.any()[::-1].cummax()[::-1]]
+    filled = np.array([column.array != "" for _, column in cells.items()])
+    has_values = filled.any(axis=1)
+    cells = _rows(cells.iloc[:, : len(np.trim_zeros(has_values, "b"))], filled.any(axis=0))
     top = _first_row(path, source.rows[start], start + 1, cells)
-    below = cells[np.any([cells.iloc[:, i] != name for i, name in enumerate(top)], axis=0)]
+    differs = [cells.iloc[:, i].array != name for i, name in enumerate(top)]
+    below = _rows(cells, np.any(differs, axis=0))
     header = header(top) if callable(header) else header
     if header is None:
         header = len(below) > 0 and _is_header(path, top, below, matrix)
@@ -60,7 +62,7 @@ def find_table(
     if not top[-1] and 0 < (extra := below.iloc[:, -1] != "").mean() < 0.5:
         raise ValueError(f"row {extra.idxmax()} has more fields than the header")
     names = [name or f"column {number}" for number, name in enumerate(top, 1)]
-    is_used = filled.any().to_numpy()[: len(top)] | np.array(top, bool)
+    is_used = has_values[: len(top)] | np.array(top, bool)
     return below.set_axis(names, axis=1).loc[:, is_used], True
 
 
@@ -69,6 +71,12 @@ def named_row(rows: list[list[str]], names: Sequence[str]) -> int | None:
     wanted = set(map(name_key, names))
     found = [i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if wanted <= set(map(name_key, row))]
     return max(found, key=lambda i: sum(map(bool, rows[i]))) if wanted and found else None
+
+
+def _rows(cells: pd.DataFrame, kept: np.ndarray) -> pd.DataFrame:
+    """The rows that are `kept`, with no copy if they adjoin, as they mostly do."""
+    span = slice(first := int(kept.argmax()) if len(kept) else 0, first + int(kept.sum()))
+    return cells.iloc[span] if kept[span].all() else cells[kept]
 
 
 def _first_row(path: Path, top: list[str], row: int, cells: pd.DataFrame) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pac_core.core.roles import TIMES, name_key
 from pac_core.io import values
+from pac_core.runtime.progress import tracked
 
 ROW_NAMES = "row names"
 TOTAL = r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt):?"
@@ -71,20 +72,33 @@ class TableFile:
         head = values.as_text(self.cells[name].head(1000))
         return bool(head.is_unique and head.str.isdigit().all() and self.cells[name].is_unique)
 
-    def ids(self, names: Sequence[object], blanks: bool = False) -> pd.DataFrame:
-        """These columns as text, so that 007, 7 and NA are three ids."""
+    def ids(
+        self, names: Sequence[object], blanks: bool = False, coded: bool = False
+    ) -> pd.DataFrame:
+        """These columns as text, so that 007, 7 and NA are three ids; if `coded`, as categories."""
         columns = [self.find(name) for name in names]
         if len(set(columns)) < len(columns):
             raise InputError(f"{self.path}: a column is given twice in {', '.join(columns)}.")
-        return pd.DataFrame({name: self._ids(name, blanks) for name in columns})
+        return pd.DataFrame(
+            {name: self._ids(name, blanks, coded) for name in tracked(columns, "Reading")},
+            copy=False,
+        )
 
-    def features(self, names: Sequence[object]) -> pd.DataFrame:
-        """These columns as numbers or dates where they mostly are, and otherwise as text."""
+    def features(self, names: Sequence[object], compact: bool = False) -> pd.DataFrame:
+        """These columns as numbers or dates where they mostly are, and otherwise as text.
+
+        With `compact`, text is in categories, and short whole numbers with no gap are integers.
+        """
         columns = {}
         for name in map(self.find, names):
-            is_text = self.kind(name) == "text"
-            columns[name] = self._ids(name, True) if is_text else self.quantities(name)
-        return pd.DataFrame(columns)
+            if self.kind(name) == "text":
+                columns[name] = self._ids(name, True, compact)
+            elif compact and self._is_short_and_whole(name):
+                numbers = self._distinct(name).replace("", "0").astype("int32")
+                columns[name] = self._by_row(name, numbers)
+            else:
+                columns[name] = self.quantities(name)
+        return pd.DataFrame(columns, copy=False)
 
     def kind(self, name: str, share: float = 0.9) -> str:
         """ "number" or "date" if this `share` of a column's filled cells are, and else "text"."""
@@ -92,9 +106,10 @@ class TableFile:
             return "text"
         if (code := self.cells[name].dtype.kind) in "iufmM":
             return "date" if code == "M" else "number"
-        counts = self._categories(name).value_counts(sort=False)
-        text = pd.Series(counts.index.astype(str))
-        rows = counts.to_numpy() * ~values.is_missing(text)
+        text = self._distinct(name)
+        if values.are_digits(text) and (text[text.str.startswith("0")] == "0").all():
+            return "number" if len(text) > 1 else "text"
+        rows = self._categories(name).value_counts(sort=False).to_numpy() * ~values.is_missing(text)
         if rows[text.str.fullmatch(values.DATE)].sum() >= share * rows.sum() > 0:
             return "date"
         if rows[text.str.fullmatch(r"0\d+")].sum() > rows.sum() / 100:  # Codes, such as 007.
@@ -148,7 +163,8 @@ class TableFile:
     def refuse_totals(self, target: str | None) -> None:
         """Stop at a row that is called a total, if it is the last or its target dwarfs the rest."""
         for name in (name for name in self.names if self.cells[name].dtype.kind not in "iufmM"):
-            if (labels := self._distinct(name).str.fullmatch(TOTAL)).any():
+            text = self._distinct(name)
+            if not values.are_digits(text) and (labels := text.str.fullmatch(TOTAL)).any():
                 called = self._by_row(name, labels)
                 is_total = called & (called.index == called.index[-1]) & (called.sum() == 1)
                 if target and self.kind(target) == "number":
@@ -174,20 +190,37 @@ class TableFile:
         return pd.Series(self._categories(name).cat.categories)
 
     def _by_row(self, name: str, distinct: pd.Series) -> pd.Series:
-        codes = self._categories(name).cat.codes.to_numpy()
-        return pd.Series(distinct.array.take(codes), self.cells.index, copy=False)
+        return pd.Series(distinct.array.take(self._codes(name)), self.cells.index, copy=False)
+
+    def _codes(self, name: str) -> Any:
+        return self._categories(name).array.codes  # type: ignore[attr-defined]
+
+    def _refuse_values(self, bad: pd.Series, name: str, cause: str) -> None:
+        """`refuse`, given which of the distinct values are bad."""
+        if bad.any():
+            self.refuse(self._by_row(name, bad), name, cause)
+
+    def _has_blanks(self, name: str) -> bool:
+        return bool((self._codes(name) == self._categories(name).cat.categories.get_loc("")).any())
+
+    def _is_short_and_whole(self, name: str) -> bool:
+        if self.cells[name].dtype.kind in "iufmM":
+            return False
+        text = self._distinct(name)
+        return values.are_digits(text) and text.str.len().max() < 10 and not self._has_blanks(name)
 
     def _parsed(self, name: str, parse: Callable[..., Any], choice: Any, doubt: str) -> pd.Series:
         parsed, unclear = parse(self._distinct(name), choice)
-        self.refuse(self._by_row(name, unclear), name, doubt)
+        self._refuse_values(unclear, name, doubt)
         return self._by_row(name, parsed)
 
-    def _ids(self, name: str, blanks: bool) -> pd.Series:
+    def _ids(self, name: str, blanks: bool, coded: bool) -> pd.Series:
         text = self._distinct(name)
-        self.refuse(self._by_row(name, (text == "") & (not blanks)), name, "")
+        if not blanks and self._has_blanks(name):
+            self._refuse_values(text == "", name, "")
         if self.case != "keep" and (twins := (keys := values.folded(text)).duplicated()).any():
             first = text.groupby(keys).transform("first")
             cause = f"differs from {first[twins].iloc[0]!r} {values.SLIP}"
-            self.refuse(self._by_row(name, twins & (self.case is None)), name, cause)
-            text = first
-        return self._by_row(name, text)
+            self._refuse_values(twins & (self.case is None), name, cause)
+            return self._by_row(name, first.astype("category") if coded else first)
+        return self._categories(name) if coded else self._by_row(name, text)

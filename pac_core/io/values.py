@@ -1,6 +1,9 @@
 """What the text of a cell spells: an id, a number or a date."""
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 MISSING_MARKS = ["", "?", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none"]
 SLIP = "only in letter case, width or a final period; set --case to ignore or keep"
@@ -15,15 +18,24 @@ DATE = (
 
 def as_categories(column: pd.Series) -> pd.Series:
     """Cells as trimmed text, with 7.0 written 7 and a blank as "". Equal ones are read once."""
-    # Lists and records cannot be hashed, but their text can.
-    codes, values = pd.factorize(column.astype("str") if column.dtype == object else column)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes = column.array.codes  # type: ignore[attr-defined]
+        used = pd.unique(codes)
+        values = column.dtype.categories[used := used[used >= 0]]
+        size = len(column.dtype.categories)
+    else:  # Lists and records cannot be hashed, but their text can.
+        codes, values = pd.factorize(column.astype("str") if column.dtype == object else column)
+        used = np.arange(size := len(values))
     words = values.map(str) if values.dtype.kind in "mM" else values  # Midnight keeps its time.
-    words = words.categories[words.codes] if isinstance(words, pd.CategoricalIndex) else words
     text = words.astype("str").append(pd.Index([""], dtype="str")).str.strip()
     # pandas writes 7.0 in any column with a gap, and macOS an accent as a separate character.
-    text = text.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
+    if text.str.endswith(".0").any():
+        text = text.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
     groups, distinct = pd.factorize(text if text.str.isascii().all() else text.str.normalize("NFC"))
-    return pd.Series(pd.Categorical.from_codes(groups[codes], distinct), column.index)
+    places = np.full(size + 1, groups[-1], np.min_scalar_type(-len(distinct) - 1))
+    places[used] = groups[:-1]
+    cells = pd.Categorical.from_codes(places.take(codes), distinct, validate=False)
+    return pd.Series(cells, column.index, copy=False)
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -42,8 +54,17 @@ def is_missing(text: pd.Series) -> pd.Series:
     return text.str.lower().isin(MISSING_MARKS)
 
 
+def are_digits(text: pd.Series) -> bool:
+    """Whether these are all blanks or plain whole numbers, which need none of the slower rules."""
+    cells = pa.array(text, pa.large_string())
+    is_plain = pc.or_(pc.ascii_is_decimal(cells), pc.equal(cells, ""))
+    return bool(pc.all(is_plain).as_py())
+
+
 def parse_numbers(text: pd.Series, decimal: str | None) -> tuple[pd.Series, pd.Series]:
     """Floats, with NaN for what is no number, and where the decimal mark is unclear."""
+    if are_digits(text):
+        return text.where(text != "").astype(float), pd.Series(False, text.index)
     if not text.str.isascii().all():
         text = text.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
     if text.str.contains(UNIT).any():  # Only numbers in the usual unit can be compared.
