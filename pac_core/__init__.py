@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pac_core.models.recommender.estimator import CoClusterRecommender as CoClusterRecommender
     from pac_core.models.recommender.quality import score_lists as score_lists
     from pac_core.models.selection.estimator import BoundFeatureSelector as BoundFeatureSelector
-    from pac_core.models.selection.estimator import rank_features as rank_features
+    from pac_core.models.selection.ranking import rank_features as rank_features
     from pac_core.models.tree.classifier import ClusterTreeClassifier as ClusterTreeClassifier
     from pac_core.models.tree.density import ClusterTreeDensity as ClusterTreeDensity
     from pac_core.report.page import write_report as write_report
@@ -44,7 +44,7 @@ _MODULES = {
     "load": "io.storage",
     "score_lists": "models.recommender.quality",
     "write_report": "report.page",
-    "rank_features": "models.selection.estimator",
+    "rank_features": "models.selection.ranking",
 }
 __all__ = list(_MODULES)
 

@@ -26,7 +26,7 @@ ESTIMATOR_SIDE = {
     "density": "clusters estimator fitting rows smoothing",
     "tree": "classifier density nodes leaves contest binning bins rules",
     "recommender": "estimator serving liking pairs quality",
-    "selection": "estimator single_feature",
+    "selection": "estimator ranking single_feature",
 }
 
 

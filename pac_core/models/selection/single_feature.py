@@ -130,6 +130,7 @@ class RuleFinder:
 
         Any row can name an exact threshold. A few landmarks name the cuts of a slope more cheaply.
         """
+        numbers = np.require(numbers, float, ["C", "W"])  # Or `bins_of` would copy them twice.
         landmarks = np.unique(numbers[self.landmarks])
         for cuts, rows in (
             (candidate_cuts(numbers, self.row_groups), np.arange(len(numbers))),
