@@ -31,6 +31,9 @@ FEWEST_UNITS = 20
 # If this many rows of a large table hold no two alike, it has too few copies to matter.
 SCREENED_ROWS = 100_000
 
+# So many columns tell most rows apart, and then the others need not be read.
+SCREENED_COLUMNS = 16
+
 # More held-out events than this would tighten a certificate by very little.
 MOST_EVENTS = 1_000_000
 
@@ -179,8 +182,10 @@ def independent_share_of(table: pd.DataFrame, y: np.ndarray) -> float:
     """`independent_share` of a table, which is 1 as soon as some columns tell all rows apart."""
     if len(table) > 2 * SCREENED_ROWS:
         rows = np.sort(np.random.default_rng(0).choice(len(table), SCREENED_ROWS, replace=False))
-        if not table.iloc[rows].duplicated().any():
-            return 1.0
+        for width in (SCREENED_COLUMNS, table.shape[1]):
+            rows = rows[table.iloc[:, :width].iloc[rows].duplicated(keep=False).to_numpy()]
+            if len(rows) == 0:
+                return 1.0
     columns: list[Integers] = []
     for _, column in table.items():
         columns.append(Vocabulary.learn(column)[0])

@@ -45,13 +45,7 @@ class Trainer(Generic[FitT]):
             return fit, pd.DataFrame({"beta": [fit.beta]})
 
         if beta == "validation" and len(data) >= 2 / MAX_VALIDATION_FRACTION:
-            fitting, checking = data.split(validation_fraction(len(data)), seed + 1)
-
-            def measure(fit: FitT) -> dict[str, float]:
-                bound, loss = self.bound(fit, fitting), self.loss(fit, checking)
-                return {"bound": bound, "validation_loss": loss}
-
-            fit, path = choose_beta(self.solver(fitting), top, starts[0], measure, len(checking))
+            fit, path = self._validated(data, top, starts[0], seed + 1)
             return best_fit(self.solver(data), fit.beta, [fit, *starts[1:]]), pd.DataFrame(path)
 
         solve = self.solver(data)
@@ -60,6 +54,17 @@ class Trainer(Generic[FitT]):
             rival = best_fit(solve, fit.beta, starts[1:])
             fit = min(fit, rival, key=lambda candidate: self.bound(candidate, data))
         return fit, pd.DataFrame(path)
+
+    def _validated(
+        self, data: Observations, top: float, start: int, seed: int
+    ) -> tuple[FitT, list[dict[str, float]]]:
+        """The path on most of the data. That copy of them is freed before the final fit."""
+        fitting, checking = data.split(validation_fraction(len(data)), seed)
+
+        def measure(fit: FitT) -> dict[str, float]:
+            return {"bound": self.bound(fit, fitting), "validation_loss": self.loss(fit, checking)}
+
+        return choose_beta(self.solver(fitting), top, start, measure, len(checking))
 
 
 def selection_bound(evidence: GibbsEvidence) -> float:

@@ -29,6 +29,9 @@ PACKED_SHARE = 0.25
 TENSOR_ROWS = 2**10
 JOINT_ELEMENTS = 2**18
 
+# Arranging an axis needs 28 bytes an observation, so with this many the axes take turns.
+MANY_OBSERVATIONS = 2**25
+
 
 class Block(NamedTuple):
     """A range of one axis's values, with a row of `weights` for each (value, outcome that occurs).
@@ -124,8 +127,9 @@ class Observations:
         return self._blocks[axis]
 
     def arrange(self) -> None:
-        """Make every axis's `blocks` now, each on a thread of its own."""
-        list(in_threads(self.blocks, [i for i in range(len(self.shape)) if i not in self._blocks]))
+        """Make every axis's `blocks` now, each on a thread of its own if memory allows."""
+        axes = [axis for axis in range(len(self.shape)) if axis not in self._blocks]
+        list((in_threads if len(self) < MANY_OBSERVATIONS else map)(self.blocks, axes))
 
     def partners(
         self, axis: int, block: Block, tables: Sequence[Floats]
@@ -182,6 +186,7 @@ class Observations:
                 kept, rows, starts = distinct, places, np.searchsorted(distinct, starts)
         n_partners = self.shape[1 - axis] if is_matrix else len(self)
         whole = tallied(rows, partners.astype(np.int32), weights, (starts[-1], n_partners))
+        del rows, weights
         work = whole.indptr[starts] + ROW_WORK * starts
         n_blocks = min(MAX_BLOCKS, 2 ** max(0, int(work[-1] // BLOCK_WORK).bit_length() - 1))
         edges = np.append(np.searchsorted(work, np.linspace(0, work[-1], n_blocks + 1)), n_values)
@@ -212,4 +217,7 @@ def split_positions(size: int, fraction: float, seed: int) -> tuple[Integers, In
     cut = min(max(int(round(size * (1 - fraction), 6)), 1), size - 1)
     held_out = np.zeros(size, bool)
     held_out[order[cut:]] = True
-    return np.flatnonzero(~held_out), np.flatnonzero(held_out)
+    del order
+    # The larger part is kept for a whole fit, so its type is the narrowest that serves.
+    rest = np.arange(size, dtype=np.int32 if size < 2**31 else np.int64)[~held_out]
+    return rest, np.flatnonzero(held_out)

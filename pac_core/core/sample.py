@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -67,7 +66,7 @@ class Sample:
         """What the rows of a PAC-Bayesian bound are worth, for any copies among them."""
         return 1.0 if self.split.held else holdout.independent_share(self.codes, self.y)
 
-    @cached_property
+    @property
     def fitting_y(self) -> np.ndarray:
         return self.y[self.split.fitting]
 

@@ -95,8 +95,10 @@ def occurring_pairs(ids: list[pd.Index], codes: Integers, marks: Floats | None =
     """Which pairs of known ids occur, or their summed `marks`. The last row is an unseen id's."""
     rows, columns = codes.T
     known = (rows != UNKNOWN) & (columns != UNKNOWN)
-    values = (known if marks is None else marks)[known]
-    return tallied(rows[known], columns[known], values, (len(ids[0]) + 1, len(ids[1])))
+    values = known if marks is None else marks
+    if not known.all():
+        rows, columns, values = rows[known], columns[known], values[known]
+    return tallied(rows, columns, values, (len(ids[0]) + 1, len(ids[1])))
 
 
 def heaviest_ids(clusters: pd.Series, weights: Floats, n: int) -> dict[int, list[Any]]:
