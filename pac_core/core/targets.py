@@ -269,7 +269,9 @@ def as_numbers(y: np.ndarray, declared: Any = None) -> Floats:
     """y as floats, refusing by row what is no number or lies outside the `declared` range."""
     if np.iscomplexobj(y) or y.dtype.kind in "mM":
         raise ValueError(f"y must hold real numbers, not {y.dtype}. Complex data not supported.")
-    numbers = pd.to_numeric(pd.Series(y), errors="coerce").to_numpy(float)
+    numbers = (
+        y if y.dtype == float else pd.to_numeric(pd.Series(y), errors="coerce").to_numpy(float)
+    )
     if y.dtype == np.float32:  # Otherwise 0.1 would lie just off a scale of tenths.
         codes, distinct = pd.factorize(y)
         numbers = distinct.astype(str).astype(float)[codes]

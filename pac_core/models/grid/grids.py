@@ -1,7 +1,7 @@
 """What the estimators do with a fitted `Grid`: price it, extend it to unseen values, order it."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -64,14 +64,17 @@ class SampleEvidence:
     """Evidence from a training sample itself, which pays for the target's levels too."""
 
     def __init__(self, target: Target, seed: int) -> None:
-        self.target = target
-        self.price = cache(lambda data: target.price(data.outcomes, seed))
+        self.target, self.seed = target, seed
+        # Weak, so that the validation's copy of the sample is freed before the final fit.
+        self.prices = WeakKeyDictionary[Observations, tuple[dict[str, float], Integers]]()
 
     def __call__(
         self, data: Observations, grid: Grid, counts: Floats, costs: Mapping[str, float]
     ) -> GibbsEvidence:
         """`counts` are the grid's `cell_counts` of `data`."""
-        price, used_up = self.price(data)
+        if data not in self.prices:
+            self.prices[data] = self.target.price(data.outcomes, self.seed)
+        price, used_up = self.prices[data]
         confusion = grid.confusion(counts)
         confusion[data.outcomes[used_up].astype(int)] -= grid.distribution(data.codes[used_up])
         return evidence_from(self.target, confusion, {**costs, **price})
