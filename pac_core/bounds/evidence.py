@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from pac_core.bounds.certificate import Certificate, round_up
 from pac_core.bounds.gibbs import gibbs_certificate
@@ -62,6 +63,16 @@ class HoldoutEvidence:
                 raise ValueError(f"Only the {self.predictor} was scored on the held-out data.")
             drawn = replace(self, losses=self.gibbs_losses, predictor="gibbs", binomial=False)
             return drawn.certificate(delta)
+        if delta not in self._certificates:
+            self._certificates[delta] = self._bounded(delta)
+        return self._certificates[delta]
+
+    @cached_property
+    def _certificates(self) -> dict[float, Certificate]:
+        """By delta. Each takes many passes over the losses, and `describe` asks again and again."""
+        return {}
+
+    def _bounded(self, delta: float) -> Certificate:
         certificate = holdout_certificate(
             self.losses,
             self.maximum,
