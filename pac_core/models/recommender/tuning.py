@@ -10,7 +10,7 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy  # Its optimiser is slow to import, and loads on first use.
 from scipy.sparse import csr_array
 
 from pac_core.core.arrays import Floats, Integers
@@ -50,7 +50,7 @@ def tuned(model: Picks, shown: csr_array, hidden: csr_array) -> Picks:
         examples_of = partial(_examples, model, edges, bool(prominence(shown).any()))
         parts = in_threads(lambda rows: examples_of(shown[rows], hidden[rows]), batches)
         examples = tuple(map(np.concatenate, zip(*parts, strict=True)))
-        settings = minimize(
+        settings = scipy.optimize.minimize(
             _loss, settings, (priors, *examples), jac=True, bounds=priors[:, 2:], tol=1e-5
         ).x
     log_base, sharpness, popularity, emphasis = map(float, settings[-4:])
