@@ -25,9 +25,9 @@ def predict(options: SimpleNamespace) -> None:
     if model.describe().is_recommender:
         raise ValueError("A recommender has no target; score pairs with recommend --candidates.")
     file, names = loading.open_for(model, options, options.time)
-    X = loading.model_table(model, file, names)
-    shown = file.cells[names].apply(as_text)
-    parts = [shown if len(names) <= MOST_COLUMNS_SHOWN else X.index.to_frame(name="row")]
+    X = loading.model_table(model, file, names, coded=model.describe().structure == "clusters")
+    is_narrow = len(names) <= MOST_COLUMNS_SHOWN
+    parts = [file.cells[names].apply(as_text) if is_narrow else X.index.to_frame(name="row")]
     wants_interval = options.interval or options.coverage
     if wants_interval and not isinstance(model, NumberMixin):
         raise ValueError(f"A {type(model).__name__} predicts no numbers, so it has no intervals.")

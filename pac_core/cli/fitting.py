@@ -3,11 +3,13 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow
 from sklearn.utils.validation import has_fit_parameter
 
 import pac_core
@@ -42,7 +44,10 @@ def fit(options: SimpleNamespace) -> None:
     extra |= loading.read_groups(file, options, pairs, kind == "recommender")
     if options.time and "time" not in extra:
         raise ValueError("Only an ensemble takes times; add --model ensemble.")
-    with _naming(file):
+    path = file.path
+    del file  # Its cells may fill much of the memory.
+    pyarrow.default_memory_pool().release_unused()
+    with _naming(path):
         if is_matrix and kind in ("density", "graph"):
             model.fit(X.fillna(0) if kind == "density" else X)
         else:
@@ -72,7 +77,7 @@ def evaluate(options: SimpleNamespace) -> None:
     settings = {"by": by, "n_folds": options.folds, "n": options.top, "random_state": options.seed}
     if is_matrix and kind == "graph":  # Only the whole matrix shows its direction and its zeros.
         pairs, values = X, None
-    with _naming(file):
+    with _naming(file.path):
         table = pac_core.evaluate(model, pairs, values, **settings, **extra)
     note(f"the {kind} was tested {SPLITS[by]}.")
     show_table(table.reset_index(), options)
@@ -112,11 +117,11 @@ def _used(X: pd.DataFrame, y: pd.Series | None) -> list[object]:
 
 
 @contextmanager
-def _naming(file: TableFile) -> Iterator[None]:
+def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise InputError(f"{file.path}: {error}") from None
+        raise InputError(f"{path}: {error}") from None
 
 
 def rank(options: SimpleNamespace) -> None:
@@ -133,7 +138,7 @@ def rank(options: SimpleNamespace) -> None:
     )
     y = file.numbers(target) if is_number else file.ids([target])[target]
     ranking = pac_core.rank_features(
-        file.features(names), y, delta=options.delta, loss=options.loss
+        file.features(names, compact=True), y, delta=options.delta, loss=options.loss, n_jobs=-1
     )
     if options.plot:
         from pac_core.plots.model import feature_ranking  # Matplotlib is slow to import.

@@ -70,8 +70,13 @@ def open_for(
     return file, [file.find(name) for name in names]
 
 
-def model_table(model: Any, file: TableFile, names: Sequence[str]) -> pd.DataFrame:
-    """These columns under the model's names, with values in the types that it was fitted on."""
+def model_table(
+    model: Any, file: TableFile, names: Sequence[str], coded: bool = False
+) -> pd.DataFrame:
+    """These columns under the model's names, with values in the types that it was fitted on.
+
+    If `coded`, ids may be categories, which are quicker to look up.
+    """
     about = model.describe()
     takes_features = about.structure == "tree" and not about.is_density
     blanks = takes_features or about.is_density
@@ -82,21 +87,30 @@ def model_table(model: Any, file: TableFile, names: Sequence[str]) -> pd.DataFra
         elif ids.inferred_type == "floating" and file.kind(name, 1) == "number":
             columns[own] = file.numbers(name, blanks=blanks)
         else:
-            columns[own] = spelt_as(ids, file, name, blanks)
+            columns[own] = spelt_as(ids, file, name, blanks, coded)
     return pd.DataFrame(columns)
 
 
-def spelt_as(ids: pd.Index, file: TableFile, name: str, blanks: bool = False) -> pd.Series:
+def spelt_as(
+    ids: pd.Index, file: TableFile, name: str, blanks: bool = False, coded: bool = False
+) -> pd.Series:
     """A column, with each cell that spells one of `ids` replaced by it."""
-    text, known = file.ids([name], blanks)[name], as_text(pd.Series(ids))
-    strangers = text[~text.isin(known)]
+    cells, known = file.ids([name], blanks, coded=True)[name], as_text(pd.Series(ids))
+    codes, distinct = pd.factorize(cells)
+    text = pd.Series(distinct.astype(str))
+    strangers = text[Vocabulary(pd.Index(known.unique())).encode(text) == UNKNOWN]
     if file.case != "keep" and len(strangers):
         meant = dict(zip(folded(known), known, strict=True))
         corrected = folded(strangers).map(meant).dropna()
         if file.case is None:
-            file.refuse(corrected.notna(), name, f"differs from a known value {SLIP}")
+            slips = pd.Series(np.isin(codes, corrected.index), cells.index)
+            file.refuse(slips, name, f"differs from a known value {SLIP}")
         text.loc[corrected.index] = corrected.astype(str)
-    return typed(text, ids)
+    values = typed(text, ids)
+    if coded and ids.inferred_type in ("string", "integer"):
+        places, categories = pd.factorize(values)
+        values = pd.Series(pd.Categorical.from_codes(places, categories))
+    return values.take(codes).set_axis(cells.index).rename(name)
 
 
 def typed(text: pd.Series, ids: pd.Index) -> pd.Series:

@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from pac_core.cli.kinds import MODELS
-from pac_core.runtime.process import collect_garbage_rarely
+from pac_core.runtime.process import collect_garbage_rarely, defer_imports
 
 EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 TABLE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
@@ -381,6 +381,8 @@ def report(**options: Any) -> None:
 
 
 def _run(module: str, action: str, options: dict[str, Any]) -> None:
+    if click.get_current_context().obj:  # The process is the command's own.
+        defer_imports()
     from pac_core.cli.terminal import check_outputs, progress_bars
 
     check_outputs(options)
@@ -391,7 +393,7 @@ def _run(module: str, action: str, options: dict[str, Any]) -> None:
 def main(arguments: list[str] | None = None) -> int:
     """Run a command. Bad input ends in one line on standard error, and a non-zero status."""
 
-    if arguments is None:
+    if owns_process := arguments is None:
         collect_garbage_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe or a file gets UTF-8 in any locale; a terminal shows what it can.
@@ -404,7 +406,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say("warning", str(message))
-            commands.main(arguments, "pac-core", standalone_mode=False)
+            commands.main(arguments, "pac-core", standalone_mode=False, obj=owns_process)
         return 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()

@@ -10,7 +10,6 @@ from typing import Any
 
 import click
 import pandas as pd
-from tqdm import tqdm
 
 from pac_core.bounds.certificate import Certificate
 from pac_core.io.writing import to_delimited, to_json, write_table
@@ -40,7 +39,11 @@ def progress_bars() -> Iterator[None]:
     """Bars on standard error, if that is a terminal."""
 
     def bar(steps: Sequence[Any], description: str) -> Iterable[Any]:
-        return tqdm(steps, description, leave=False, disable=None)
+        if not sys.stderr.isatty():
+            return steps
+        from tqdm import tqdm
+
+        return tqdm(steps, description, leave=False)
 
     with tracking(bar):
         yield

@@ -57,7 +57,8 @@ def read_training_data(file: TableFile, options: SimpleNamespace) -> TrainingDat
         return TrainingData(kind, file.features(names), file.ids([target]).iloc[:, 0])
 
     names = _id_columns(file, options, target, kind)
-    X, y = file.ids(names, blanks=kind == "tree-density"), None
+    # A density would take categories for a declaration of every possible id.
+    X, y = file.ids(names, kind == "tree-density", coded=kind in NEEDS_TARGET), None
     if target is not None:
         y = (
             file.ids([target])[target]
@@ -130,7 +131,7 @@ def read_attributes(
         sides = {"row": 0, "column": 1} if 0 in X else {}
         if (axis := sides[column] if column in sides else data.find(column)) not in X:
             raise ValueError(f"--attributes describes an id column, and {column!r} is not one.")
-        attributes[axis] = _described(pd.Index(X[axis].unique()), path, options)
+        attributes[axis] = _described(pd.Index(X[axis].unique().tolist()), path, options)
     return attributes
 
 
