@@ -3,7 +3,6 @@
 Each imports only what it needs, so that as a command it pays its own start-up and no more.
 """
 
-import heapq
 import pickle
 import sys
 from collections.abc import Callable
@@ -31,15 +30,23 @@ def surprise_predict(model: Any, X: pd.DataFrame) -> np.ndarray:
     return np.array([model.predict(user, item).est for user, item in X.to_numpy().tolist()])
 
 
-def surprise_recommend(model: Any, users: list[int]) -> pd.DataFrame:
-    """Each user's ten best items among those that they have not rated."""
-    known, rows = model.trainset, []
-    items = {item: known.to_raw_iid(item) for item in known.all_items()}
-    for user in users:
-        unrated = items.keys() - {item for item, _ in known.ur[known.to_inner_uid(user)]}
-        scores = ((model.predict(user, items[item]).est, items[item], user) for item in unrated)
-        rows += heapq.nlargest(10, scores)
-    return pd.DataFrame(rows, columns=["score", "item", "user"])
+def als_model(table: pd.DataFrame) -> tuple[Any, Any]:
+    """implicit's ALS at its defaults, and who picked what. The ids are numbers already."""
+    from implicit.cpu.als import AlternatingLeastSquares
+    from scipy.sparse import csr_matrix
+
+    picks = csr_matrix((np.ones(len(table), np.float32), (table["user"], table["item"])))
+    model = AlternatingLeastSquares(num_threads=1, random_state=0)
+    model.fit(picks, show_progress=False)
+    return model, picks
+
+
+def als_recommend(fitted: tuple[Any, Any], users: list[int] | None = None) -> pd.DataFrame:
+    """Each user's ten best items among those that they have not rated. None is everyone."""
+    model, picks = fitted
+    rows = np.array(users or range(picks.shape[0]))
+    items, scores = model.recommend(rows, picks[rows])
+    return pd.DataFrame({"user": rows.repeat(10), "item": items.ravel(), "score": scores.ravel()})
 
 
 def coclustering(table: pd.DataFrame) -> Predictor:
@@ -128,7 +135,7 @@ def leiden(table: pd.DataFrame) -> Predictor:
 
 
 def main(name: str, file: str, *options: str) -> None:
-    """Fit the peer `name` to a CSV file, or use a Surprise model that a benchmark saved."""
+    """Fit the peer `name` to a CSV file, or use a model that a benchmark saved."""
     if name not in ("predict", "recommend"):
         globals()[name](pd.read_csv(file))
         return
@@ -137,7 +144,7 @@ def main(name: str, file: str, *options: str) -> None:
         table = pd.read_csv(options[0])
         table["prediction"] = surprise_predict(model, table)
     else:
-        table = surprise_recommend(model, [int(user.removeprefix("--user=")) for user in options])
+        table = als_recommend(model)
     table.to_csv(sys.stdout, index=False)
 
 

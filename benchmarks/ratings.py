@@ -1,4 +1,4 @@
-"""Ratings beside Surprise's CoClustering: an equally accurate fit, and using a fitted model."""
+"""Ratings beside Surprise and implicit: an equally accurate fit, and using a fitted model."""
 
 import pickle
 import tempfile
@@ -24,9 +24,6 @@ from pac_core.data.datasets import built_in_split
 
 # A quick fit, with nothing to choose.
 QUICK: dict[str, Any] = {"n_clusters": 24, "beta": 0.7, "tol": 0.1}
-
-# Surprise ranks a user's items one call at a time, so everyone would take it too long.
-RECOMMENDED_USERS = 500
 
 
 def surprise(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
@@ -56,24 +53,25 @@ def surprise(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
 def using(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
     for size in [10**5] + [10**6] * (not quick):
         table = inputs.ratings(size)
-        X, peer = table[["user", "item"]], peers.surprise_model(table)()
-        users = X.user.unique()[:RECOMMENDED_USERS].tolist()
+        X = table[["user", "item"]]
         models = [kind().fit(X, table.target) for kind in (CoClusterRegressor, CoClusterEnsemble)]
-        tasks: dict[str, tuple[Any, list[str]]] = {
-            "predict": (X, ["data.csv"]),
-            "recommend": (users, [f"--user={user}" for user in users]),
+        # Surprise would rank items one call at a time, so lists are set against implicit's.
+        tasks: dict[str, tuple[Any, list[str], Any, Any]] = {
+            "predict": (X, ["data.csv"], peers.surprise_model(table)(), peers.surprise_predict),
+            "recommend": (None, [], peers.als_model(table), peers.als_recommend),
         }
         with tempfile.TemporaryDirectory() as folder:
             X.to_csv(Path(folder) / "data.csv", index=False)
-            (Path(folder) / "peer.pickle").write_bytes(pickle.dumps(peer))
             files = [f"{type(model).__name__}.pac" for model in models]
             for model, file in zip(models, files, strict=True):
+                model.recommend([])  # As `pac-core fit` does, to prepare the model of picks.
                 model.save(Path(folder) / file)
-            for task, (asked, options) in tasks.items():
+            for task, (asked, options, peer, use) in tasks.items():
+                (Path(folder) / "peer.pickle").write_bytes(pickle.dumps(peer))
                 calls = [partial(getattr(model, task), asked) for model in models]
                 programs = [[OUR_COMMAND, task, file, *options] for file in files]
                 _, times = through_each_interface(
-                    [*calls, partial(getattr(peers, f"surprise_{task}"), peer, asked)],
+                    [*calls, partial(use, peer, asked)],
                     [*programs, [PEER_COMMAND, task, "peer.pickle", *options]],
                     folder,
                 )
