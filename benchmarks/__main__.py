@@ -12,7 +12,7 @@ from benchmarks.communities import communities, large_graphs, links
 from benchmarks.kernels import kernels
 from benchmarks.models import models
 from benchmarks.ratings import start_up, surprise, using
-from benchmarks.scale import scale
+from benchmarks.scale import largest, scale
 from benchmarks.tables import tables
 from benchmarks.thesis import thesis
 from benchmarks.times import attributes, continuous, new_rows, times
@@ -29,6 +29,7 @@ PARTS = {
         using,
         start_up,
         scale,
+        largest,
         topics,
         kernels,
         communities,
@@ -49,10 +50,10 @@ PARTS = {
     "--page", type=click.Path(exists=True, path_type=Path), help="Replace each table in this page."
 )
 def main(parts: tuple[str, ...], quick: bool, page: Path | None) -> None:
-    """Run PARTS, by default all. Real data come from the folder that PAC_CORE_DATA names."""
+    """Run PARTS, by default all but `largest`. Real data come from the folder PAC_CORE_DATA."""
     warnings.simplefilter("ignore")
     data = Path(os.environ.get("PAC_CORE_DATA", "resources/data")).resolve()
-    for name in parts or PARTS:
+    for name in parts or [name for name in PARTS if name != "largest"]:
         try:
             table = to_markdown(pd.DataFrame(PARTS[name](data, quick)))
         except OSError as error:

@@ -1,7 +1,11 @@
 """Time and memory against size, and on one and two threads. Each fit has a process of its own."""
 
+import sys
+import tempfile
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -12,6 +16,7 @@ import numpy as np
 import pac_core
 from benchmarks import inputs
 from benchmarks.measuring import clocked, race
+from pac_core.cli.main import main
 from pac_core.core.losses import loss_matrix
 from pac_core.core.settings import Settings
 from pac_core.data.datasets import encode
@@ -38,6 +43,35 @@ def scale(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
             "fit (s)": fit["seconds"],
             "peak memory (GB)": fit["memory"],
         }
+
+
+def largest(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
+    """100 million ratings through the command. It needs 12 GB, so it runs only if it is named."""
+    size = 10**6 if quick else 10**8
+    with tempfile.TemporaryDirectory() as folder:
+        file, model = Path(folder) / "ratings.parquet", Path(folder) / "ratings.pac"
+        alone(_write_ratings, size, file)
+        fit = alone(_command, ["fit", str(file), "--target=target", f"--output={model}"])
+        yield {
+            "generated ratings": f"{size:,}",
+            "command (s)": fit["seconds"],
+            "processor (s)": fit["processor"],
+            "peak memory (GB)": fit["memory"],
+            "model file (GB)": model.stat().st_size / 1e9,
+        }
+
+
+def _write_ratings(size: int, file: Path) -> None:
+    inputs.ratings(size).astype("int64").to_parquet(file)
+
+
+def _command(arguments: list[str]) -> dict[str, Any]:
+    def run() -> None:
+        with redirect_stdout(sys.stderr):
+            if main(arguments):
+                raise RuntimeError("The command failed.")
+
+    return _measured(run) | {"processor": time.process_time()}
 
 
 def alone(function: Callable[..., Any], *arguments: Any) -> Any:
