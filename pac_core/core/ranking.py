@@ -18,9 +18,14 @@ def top_n(scores: Floats, n: int) -> tuple[Integers, Integers]:
     )
     candidates = np.take_along_axis(scores, np.minimum(columns, n_columns - 1), axis=1)
     candidates[columns >= n_columns] = -np.inf
-    order = np.argsort(-candidates, axis=1, kind="stable")[:, :n]
-    rows, places = np.nonzero(np.isfinite(np.take_along_axis(candidates, order, axis=1)))
-    return rows, columns[rows, order[rows, places]]
+    # Only the few that reach a row's nth best are sorted.
+    nth = max(candidates.shape[1] - n, 0)
+    least = np.partition(candidates, nth, axis=1)[:, nth, None]
+    kept = np.flatnonzero((candidates >= least) & np.isfinite(candidates))
+    rows = kept // candidates.shape[1]
+    kept = kept[np.lexsort((-candidates.take(kept), rows))]
+    is_listed = places_in_lists(rows) < n
+    return rows[is_listed], columns.take(kept[is_listed])
 
 
 def places_in_lists(rows: Integers) -> Integers:
