@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy  # Its optimiser is slow to import, and loads on first use.
 
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.linear_algebra import ridge_regression
@@ -71,7 +71,7 @@ def with_unbiased_strangers(
             return mean_outcome(pairs, scores + shift) - target
 
         if excess(-LARGEST_SHIFT) < 0 < excess(LARGEST_SHIFT):  # Not so if all outcomes are equal.
-            offsets[-1] += brentq(excess, -LARGEST_SHIFT, LARGEST_SHIFT, xtol=1e-3)
+            offsets[-1] += scipy.optimize.brentq(excess, -LARGEST_SHIFT, LARGEST_SHIFT, xtol=1e-3)
         return replace(posterior, offsets=offsets)
 
     # Only one of the two may make up for the fit's own bias, or a pair of them would do so twice.
