@@ -9,6 +9,7 @@ from pac_core.core.observations import Observations
 from pac_core.models.grid.labels import posterior_labels, weigher
 from pac_core.models.grid.model import Grid, cell_counts
 from pac_core.models.grid.profiles import k_means, profiles
+from pac_core.runtime.progress import tracked
 from pac_core.runtime.threads import single_threaded
 
 DEFAULT_CLUSTERS = 64
@@ -75,7 +76,7 @@ def informed_start(
     sizes = usable_sizes(data.shape, n_clusters)
     tables = tuple(
         k_means(points, m, rng, int(np.clip(m // 12, 1, MOST_SPREAD)))
-        for points, m in zip(profiles(data, loss, rng), sizes, strict=True)
+        for m, points in zip(tracked(sizes, "Grouping ids"), profiles(data, loss, rng), strict=True)
     )
     data.arrange()
     costs = weigher(beta * loss.T)(cell_counts(data, tables))
