@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
@@ -219,5 +219,5 @@ def split_positions(size: int, fraction: float, seed: int) -> tuple[Integers, In
     held_out[order[cut:]] = True
     del order
     # The larger part is kept for a whole fit, so its type is the narrowest that serves.
-    rest = np.arange(size, dtype=np.int32 if size < 2**31 else np.int64)[~held_out]
-    return rest, np.flatnonzero(held_out)
+    positions: Any = np.arange(size, dtype=np.int32 if size < 2**31 else np.int64)
+    return positions[~held_out], np.flatnonzero(held_out)

@@ -46,8 +46,8 @@ def find_table(
 
     cells = source.cells(start).apply(as_categories)
     filled = np.array([column.array != "" for _, column in cells.items()])
-    has_values = filled.any(axis=1)
-    cells = _rows(cells.iloc[:, : len(np.trim_zeros(has_values, "b"))], filled.any(axis=0))
+    has_values, has_cells = (np.asarray(filled.any(axis=axis)) for axis in (1, 0))
+    cells = _rows(cells.iloc[:, : len(np.trim_zeros(has_values, "b"))], has_cells)
     top = _first_row(path, source.rows[start], start + 1, cells)
     differs = [cells.iloc[:, i].array != name for i, name in enumerate(top)]
     below = _rows(cells, np.any(differs, axis=0))

@@ -193,7 +193,7 @@ class TableFile:
         return pd.Series(distinct.array.take(self._codes(name)), self.cells.index, copy=False)
 
     def _codes(self, name: str) -> Any:
-        return self._categories(name).array.codes  # type: ignore[attr-defined]
+        return self._categories(name).array.codes
 
     def _refuse_values(self, bad: pd.Series, name: str, cause: str) -> None:
         """`refuse`, given which of the distinct values are bad."""

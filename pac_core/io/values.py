@@ -19,7 +19,7 @@ DATE = (
 def as_categories(column: pd.Series) -> pd.Series:
     """Cells as trimmed text, with 7.0 written 7 and a blank as "". Equal ones are read once."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes = column.array.codes  # type: ignore[attr-defined]
+        codes = column.array.codes
         used = pd.unique(codes)
         values = column.dtype.categories[used := used[used >= 0]]
         size = len(column.dtype.categories)

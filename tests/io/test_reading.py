@@ -246,3 +246,20 @@ def test_a_guessed_header_and_a_skipped_title_are_announced(tmp_path):
         assert len(read_table(saved(tmp_path, "cap,smell\n" + "x,n\ny,p\n" * 5)).cells) == 10
     with pytest.warns(UserWarning, match="above row 2 are taken as a title"):
         assert read(saved(tmp_path, "Films\n" + CLEAN)) == EXPECTED
+
+
+def test_compact_columns_hold_the_same_values(tmp_path):
+    rows = ["whole,gap,long,code,word", "1,,12345678901,007,Ann", "20,3,1,7,ann", "0,4,2,08,Bo"]
+    file = read_table(saved(tmp_path, "\n".join(rows)), header=True, case="ignore")
+    plain, compact = file.features(file.names), file.features(file.names, compact=True)
+    assert list(map(str, compact.dtypes)) == ["int32", *["float64"] * 2, *["category"] * 2]
+    pd.testing.assert_frame_equal(compact.astype(plain.dtypes), plain)
+    assert compact.word.tolist() == ["Ann", "Ann", "Bo"]
+
+
+def test_small_blocks_keep_the_rows_in_order_and_a_long_one_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "QUICK_BLOCK_BYTES", 64)
+    for item in ("Heat", "Heat" * 100):
+        expected = [[str(user), item, user % 5] for user in range(200)]
+        rows = ["user,item,rating", *(",".join(map(str, row)) for row in expected)]
+        assert read(saved(tmp_path, "\n".join(rows))) == expected

@@ -176,3 +176,11 @@ def test_files_are_utf_8_in_any_locale(tmp_path):
     paths = [tmp_path / name for name in names]
     subprocess.run([sys.executable, "-c", script, *paths], env=os.environ | locale, check=True)
     assert all("Łódź".encode() in path.read_bytes() for path in paths)
+
+
+def test_numbers_of_any_size_are_written_as_python_spells_them():
+    rng = np.random.default_rng(0)
+    numbers = rng.normal(size=2000) * 10.0 ** rng.integers(-12, 20, 2000)
+    numbers = [*numbers.tolist(), 0.0, -0.0, 1e-4, 1e9, 1e16, float("inf")]
+    lines = writing.to_delimited(pd.DataFrame({"x": [*numbers, None]})).splitlines()
+    assert lines == ["x", *(str(number).removesuffix(".0") for number in numbers), '""']
