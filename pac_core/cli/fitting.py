@@ -138,7 +138,11 @@ def rank(options: SimpleNamespace) -> None:
     )
     y = file.numbers(target) if is_number else file.ids([target])[target]
     ranking = pac_core.rank_features(
-        file.features(names, compact=True), y, delta=options.delta, loss=options.loss, n_jobs=-1
+        file.features(names, compact=True),
+        y,
+        delta=options.delta,
+        loss=options.loss,
+        n_jobs=options.threads or -1,
     )
     if options.plot:
         from pac_core.plots.model import feature_ranking  # Matplotlib is slow to import.

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow
 
 from pac_core.base.description import Description
 from pac_core.cli.terminal import note
@@ -29,6 +30,8 @@ def open_file(
     given = {name: value for name in OPTIONS if (value := getattr(options, name)) is not None}
     wanted, matrix = [name for name in names if name], getattr(options, "matrix", False)
     given.setdefault("header", header)
+    if threads := getattr(options, "threads", None):
+        pyarrow.set_cpu_count(threads)  # Arrow parses the file.
     return read_table(options.file, wanted, matrix=matrix, **given)
 
 

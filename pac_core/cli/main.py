@@ -117,6 +117,9 @@ reading_options = together(
         help="Columns that are categories, though they look like numbers or dates.",
     ),
 )
+threads_option = click.option(
+    "--threads", type=click.IntRange(1), help="Default: every core. It never changes the result."
+)
 model_options = together(
     target_option,
     ids_option,
@@ -154,11 +157,7 @@ model_options = together(
     click.option(
         "--seed", type=click.IntRange(0), default=0, show_default=True, help="The random seed."
     ),
-    click.option(
-        "--threads",
-        type=click.IntRange(1),
-        help="Default: every core. It never changes the result.",
-    ),
+    threads_option,
 )
 
 
@@ -331,6 +330,7 @@ def update(**options: Any) -> None:
     help="Default: absolute if the target has fractions or over 50 values, else zero_one.",
 )
 @click.option("--plot", type=NEW, help="Also draw the ranking, as .png, .pdf or .svg.")
+@threads_option
 @delta_option
 @table_output
 @reading_options
