@@ -54,7 +54,7 @@ class Case(NamedTuple):
         fit = ["fit", "--threads", "1", "--output", "model.pac", "--model", self.kind]
         return [
             OUR_COMMAND,
-            *(["rank"] if self.kind == "ranking" else fit),
+            *(["rank", "--threads", "1"] if self.kind == "ranking" else fit),
             *(["--target", "target"] if "target" in table else []),
             *(f"--set={name}={json.dumps(value)}" for name, value in settings.items()),
             "data.csv",
