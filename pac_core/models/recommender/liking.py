@@ -85,8 +85,10 @@ class LikingMixin(RecommenderMixin, SupervisedHost):
 
     def _picks(self, axis: int, history: csr_array, for_new_users: bool = False) -> Picks:
         assert self.ranker_ is not None
-        with using_threads(self.get_params().get("n_jobs")):
-            return self.ranker_.picks(axis).extended(history)
+        if axis not in self.ranker_.fits:  # Finding the thread pools would slow a short command.
+            with using_threads(self.get_params().get("n_jobs")):
+                self.ranker_.picks(axis)
+        return self.ranker_.picks(axis).extended(history)
 
     def _lister(
         self, by: str, axis: int, history: csr_array, only_new: bool, for_new_users: bool
