@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from pac_core.core.arrays import Floats
 from pac_core.core.linear_algebra import randomised_svd
@@ -22,8 +21,8 @@ COLD_ITERATIONS, WARM_ITERATIONS = 3, 2
 # This share of the picks of this many users tunes the model; of more, if they have few picks.
 TUNING_SHARE, TUNING_USERS = 0.15, 2000
 
-# A product is shared among threads in blocks of about this many pairs.
-BLOCK_PAIRS = 2**15
+# A product takes this many components at a time, so that they stay in the processor's cache.
+PANEL_WIDTH = 32
 
 
 def fit_tuned(history: csr_array, n_components: int, seed: int) -> Picks:
@@ -61,11 +60,12 @@ def _decomposed(
     weights = np.repeat(user_weights(sizes), sizes) * item_weights(counts)[history.indices]
     places = np.argsort(items).astype(history.indices.dtype)[history.indices]
     matrix = csr_array((weights, places, history.indptr), history.shape)
-    of_users, of_items = _product(matrix), _product(matrix.T.tocsr())
 
-    # The basis is kept orthogonal on the shorter side.
+    # The basis is kept orthogonal on the shorter side, and only that side is read out of order.
     n_users, n_items = matrix.shape
     is_wide, n_components = n_users < n_items, min(n_components, n_users, n_items)
+    matrix = matrix.tocsc() if is_wide else matrix
+    of_users, of_items = _product(matrix), _product(matrix.T)
     basis = rng.standard_normal((min(n_users, n_items), n_components), np.float32)
     if start is not None:
         known = start.factors[start.places[items], :n_components]
@@ -81,18 +81,15 @@ def _decomposed(
     return Picks(items, counts[items], factors, values**2, np.ones(len(values)))
 
 
-def _product(matrix: csr_array) -> Callable[[Floats], Floats]:
-    cuts = np.searchsorted(matrix.indptr, np.arange(BLOCK_PAIRS, matrix.nnz, BLOCK_PAIRS))
-    blocks = [(slice(*ends), matrix[slice(*ends)]) for ends in pairwise([0, *cuts, None])]
-
+def _product(matrix: csr_array | csc_array) -> Callable[[Floats], Floats]:
     def times(dense: Floats) -> Floats:
-        dense = np.ascontiguousarray(dense, np.float32)
         result = np.empty((matrix.shape[0], dense.shape[1]), np.float32)
 
-        def fill(block: tuple[slice, csr_array]) -> None:
-            result[block[0]] = block[1] @ dense
+        def fill(first: int) -> None:
+            panel = slice(first, first + PANEL_WIDTH)
+            result[:, panel] = matrix @ np.ascontiguousarray(dense[:, panel], np.float32)
 
-        list(in_threads(fill, blocks))
+        list(in_threads(fill, range(0, dense.shape[1], PANEL_WIDTH)))
         return result
 
     return times
