@@ -30,9 +30,11 @@ def rise(count: float, amount: float, known: Floats) -> float:
 
 
 @inlined
-def prepare(rises: Floats, counts: Floats, cell: int, cluster: int, known: Floats) -> None:
+def prepare(
+    rises: Floats, terms: Floats, counts: Floats, cell: int, cluster: int, known: Floats
+) -> None:
     count = counts[cell, cluster]
-    now = n_log_n(count, known)
+    now = terms[cell, cluster] = n_log_n(count, known)
     for step in range(READY):
         rises[cell * READY + step, cluster] = n_log_n(count + step + 1, known) - now
 
@@ -46,6 +48,7 @@ def standing(total: float, size: float, price: float, known: Floats) -> float:
 @compiled
 def reassign(
     starts: Integers,
+    partners: Integers,
     partner_cells: Integers,
     weights: Floats,
     order: Integers,
@@ -56,7 +59,8 @@ def reassign(
 ) -> int:
     """Move each value in `order` to its best cluster; return how many moved.
 
-    The events of value x are `starts[x]:starts[x + 1]`, each in a joint cluster of the other axes.
+    The events of value x are `starts[x]:starts[x + 1]`. Each has a partner, whose cell is a joint
+    cluster of the other axes.
     `counts[partner cell, cluster]` is kept up to date. The score is N I(C1; ..; Cd) less `price`
     times n H(cluster sizes), and only the terms that a move changes are evaluated.
     """
@@ -64,26 +68,25 @@ def reassign(
     totals, sizes = np.zeros(m), np.zeros(m)
     for cluster in clusters:
         sizes[cluster] += 1
-    rises = np.empty((n_cells * READY, m), np.float32)
+    rises, terms = np.empty((n_cells * READY, m), np.float32), np.empty((n_cells, m))
     for cell in range(n_cells):
         for cluster in range(m):
-            prepare(rises, counts, cell, cluster, known)
+            prepare(rises, terms, counts, cell, cluster, known)
             totals[cluster] += counts[cell, cluster]
     standings = np.empty(m)
     for cluster in range(m):
         standings[cluster] = standing(totals[cluster], sizes[cluster], price, known)
 
     profile, ones = np.zeros(n_cells), np.ones(n_cells, np.float32)
-    cells, ready_rows = np.empty(n_cells, np.uint32), np.empty(n_cells, np.uint32)
+    cells, ready_rows = np.empty(n_cells + 1, np.uint32), np.empty(n_cells, np.uint32)
     ready_gains, gains = np.empty((1, m), np.float32), np.empty(m)
     moved = 0
     for x in order:
         n_active, total = 0, 0.0
-        for i in range(starts[x], starts[x + 1]):
-            if profile[partner_cells[i]] == 0:
-                cells[n_active] = partner_cells[i]
-                n_active += 1
-            profile[partner_cells[i]] += weights[i]
+        for i in range(np.uint64(starts[x]), np.uint64(starts[x + 1])):
+            met = cells[n_active] = np.uint32(partner_cells[np.uint32(partners[i])])
+            n_active += profile[met] == 0
+            profile[met] += weights[i]
             total += weights[i]
         active, old = cells[:n_active], clusters[x]
 
@@ -91,14 +94,13 @@ def reassign(
         staying, n_ready = 0.0, 0
         for cell in active:
             amount = profile[cell]
-            staying -= rise(counts[cell, old], -min(amount, counts[cell, old]), known)
+            staying += terms[cell, old] - n_log_n(max(counts[cell, old] - amount, 0.0), known)
             if amount <= READY and amount == int(amount):
                 ready_rows[n_ready] = cell * READY + int(amount) - 1
                 n_ready += 1
             else:
-                line = counts[cell]
                 for c in range(m):
-                    gains[c] += rise(line[c], amount, known)
+                    gains[c] += n_log_n(counts[cell, c] + amount, known) - terms[cell, c]
         sum_rows(ready_gains, 0, rises, ready_rows, ones, 0, n_ready)
         totals[old] = max(totals[old] - total, 0.0)
         sizes[old] -= 1
@@ -117,8 +119,8 @@ def reassign(
             for cell in active:
                 counts[cell, old] = max(counts[cell, old] - profile[cell], 0.0)
                 counts[cell, new] += profile[cell]
-                prepare(rises, counts, cell, old, known)
-                prepare(rises, counts, cell, new, known)
+                prepare(rises, terms, counts, cell, old, known)
+                prepare(rises, terms, counts, cell, new, known)
             clusters[x] = new
             moved += 1
         for cell in active:

@@ -59,12 +59,12 @@ class Sequential:
     """The algorithm on one sample, whose arrangement its runs share. Memory follows the events."""
 
     def __init__(self, events: Events) -> None:
-        self.events = events
+        self.events, self.are_counts = events, events.are_counts
         self.by_axis = []
         for axis, n in enumerate(events.shape):
             order = stable_order(events.codes[:, axis])
             starts = np.searchsorted(events.codes[order, axis], np.arange(n + 1))
-            others = np.ascontiguousarray(np.delete(events.codes[order], axis, axis=1).T)
+            others = np.ascontiguousarray(np.delete(events.codes[order], axis, axis=1).T, np.int32)
             self.by_axis.append((starts, others, events.counts[order]))
 
     def improve(
@@ -88,19 +88,12 @@ class Sequential:
         history: list[float] = []
         while len(history) < max_sweeps:
             for axis, (starts, others, weights) in enumerate(self.by_axis):
-                partner_cells: Integers = np.zeros(len(weights), np.int32)
-                for other, column in zip(
-                    np.delete(range(len(sizes)), axis).tolist(), others, strict=True
-                ):
-                    partner_cells = partner_cells * np.int32(sizes[other]) + clusters[other].take(
-                        column
-                    )
                 facing = np.ascontiguousarray(np.moveaxis(counts, axis, -1))
                 order = rng.permutation(len(clusters[axis]))
                 flat = facing.reshape(-1, sizes[axis])
                 reassign(
                     starts,
-                    partner_cells,
+                    *_partners(others, clusters, sizes, axis),
                     weights,
                     order,
                     clusters[axis],
@@ -116,7 +109,24 @@ class Sequential:
                 and history[-2] - history[-1] <= tol * state.multi_information() + 1e-9
             ):
                 break
-        return Partition.of(self.events, clusters), history
+        if not self.are_counts:  # Other weights gather rounding as they move.
+            return Partition.of(self.events, clusters), history
+        used, numbers = zip(*(np.unique(own, return_inverse=True) for own in clusters), strict=True)
+        counts = np.ascontiguousarray(counts[np.ix_(*used)])
+        return Partition(tuple(own.astype(np.int32) for own in numbers), counts), history
+
+
+def _partners(
+    others: Integers, clusters: Sequence[Integers], sizes: Sequence[int], axis: int
+) -> tuple[Integers, Integers]:
+    """Each event's partner, and each partner's cell. With one other axis, that costs no pass."""
+    axes = [other for other in range(len(sizes)) if other != axis]
+    if len(axes) == 1:
+        return others[0], clusters[axes[0]]
+    cells: Integers = np.zeros(others.shape[1], np.int32)
+    for other, column in zip(axes, others, strict=True):
+        cells = cells * np.int32(sizes[other]) + clusters[other].take(column)
+    return cells, np.arange(math.prod(sizes[other] for other in axes), dtype=np.int32)
 
 
 @cache
