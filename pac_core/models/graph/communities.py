@@ -12,12 +12,15 @@ from scipy.sparse import csr_array
 
 from pac_core.core.arrays import Floats, Integers, totals
 from pac_core.models.density.sequential import known_n_log_n
-from pac_core.models.graph.network import Grouping, Network, renumbered, tally
+from pac_core.models.graph.network import Grouping, Network, renumbered
 
 MOST_ROUNDS, MOST_RESOLUTIONS = 5, 4
 
 # Visits to each node. From single nodes they are few, as more let one group overrun another.
 FIRST_VISITS, MOST_VISITS = 2, 12
+
+# Up to this many nodes are shuffled one by one.
+MOST_RUNS = 2**13
 
 # A round that saves less than this share of the table's cost is the last.
 TOLERANCE = 0.003
@@ -96,12 +99,25 @@ def _louvain(
     labels = _moved(links, labels, sizes, resolution, pull, rng)
     if (m := int(labels.max()) + 1) == len(labels):
         return labels
-    sources, targets = labels.repeat(np.diff(links.indptr)), labels.take(links.indices)
-    coarse = tally(sources, targets, links.data, (m, m))
+    coarse = _between_groups(links, labels, m)
     merged = _louvain(coarse, np.arange(m), totals(labels, sizes), resolution, pull, rng)
     if merged.max() + 1 == m:
         return labels
     return _moved(links, merged.take(labels), sizes, resolution, pull, rng)
+
+
+def _between_groups(links: csr_array, labels: Integers, m: int) -> csr_array:
+    """A product sums each group's rows in one pass, where tallying would sort every link."""
+    n = len(labels)
+    members = csr_array((np.ones(n), (labels, np.arange(n, dtype=np.int32))), (m, n))
+    return members @ csr_array((links.data, labels.take(links.indices), links.indptr), (n, m))
+
+
+def _in_runs(n: int, rng: np.random.Generator) -> Integers:
+    """A random order of runs of nodes, whose links lie together in memory."""
+    length = -(-n // MOST_RUNS)
+    order = (length * rng.permutation(-(-n // length))[:, None] + np.arange(length)).ravel()
+    return np.asarray(order[order < n])
 
 
 def _moved(
@@ -117,7 +133,7 @@ def _moved(
     labels, degrees = labels.astype(np.int32), links @ np.ones(len(labels))
     starts, neighbours = links.indptr.astype(np.int64), links.indices.astype(np.int32, copy=False)
     visits = FIRST_VISITS if labels.max() + 1 == len(labels) else MOST_VISITS
-    order, prices = rng.permutation(len(labels)), (resolution / degrees.sum(), float(pull))
+    order, prices = _in_runs(len(labels), rng), (resolution / degrees.sum(), float(pull))
     join_neighbours(
         starts,
         neighbours,
