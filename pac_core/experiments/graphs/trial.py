@@ -17,10 +17,11 @@ from pac_core.models.graph.estimator import GraphClustering
 
 PEERS: dict[str, tuple[completion.Completer, list[Any]]] = {
     "spectral clustering": (completion.spectral, list(product([8, 16, 32, 64], [False, True]))),
-    "Louvain": (completion.louvain, list(product([1.0, 2.0, 4.0], [False, True]))),
+    "Louvain": (completion.louvain, list(product([0.5, 1.0, 2.0, 4.0, 8.0], [False, True]))),
     "low-rank factorisation": (
         completion.low_rank,
-        list(product([8, 16, 32], [0.3, 1.0, 3.0, 10.0, 30.0])),
+        # The highest rank is slow, and can only help under a strong ridge.
+        [*product([8, 16, 32], [0.3, 1.0, 3.0, 10.0, 30.0]), (64, 10.0)],
     ),
 }
 
