@@ -86,7 +86,7 @@ METHODS = {
     "coclustering": Method(
         "Surprise CoClustering",
         partial(_surprise, "CoClustering", random_state=0),
-        {"n_cltr_u": [2, 3, 5], "n_cltr_i": [2, 3, 5]},
+        {"n_cltr_u": [2, 3, 5, 8], "n_cltr_i": [1, 2, 3, 5]},
     ),
     "svd": Method(
         "Surprise SVD",
@@ -94,8 +94,8 @@ METHODS = {
         {
             "n_epochs": [60],
             "lr_all": [0.01],
-            "init_std_dev": [0.1, 0.01],
-            "reg_all": [0.05, 0.07, 0.1, 0.13],
+            "init_std_dev": [0.1, 0.01, 0.001],
+            "reg_all": [0.03, 0.05, 0.07, 0.1, 0.13],
         },
     ),
     "svdpp": Method(
@@ -104,10 +104,12 @@ METHODS = {
         {"n_epochs": [30], "lr_all": [0.01], "init_std_dev": [0.01], "reg_all": [0.02, 0.05, 0.1]},
     ),
     "knn": Method(
-        "Surprise KNNBaseline", _neighbours, {"k": [20, 40], "shrinkage": [100, 300, 1000]}
+        "Surprise KNNBaseline", _neighbours, {"k": [10, 20, 40], "shrinkage": [100, 300, 1000]}
     ),
-    "mmsbm": Method("mmsbm", _mmsbm, {"groups": [6, 10], "iterations": [50, 150]}),
-    "myfm": Method("myFM", partial(_myfm, implicit=False), {"rank": [5, 10, 20], "n_iter": [200]}),
+    "mmsbm": Method("mmsbm", _mmsbm, {"groups": [6, 10, 16], "iterations": [50, 150, 450]}),
+    "myfm": Method(
+        "myFM", partial(_myfm, implicit=False), {"rank": [5, 10, 20, 40], "n_iter": [200]}
+    ),
     "myfm_implicit": Method(
         "myFM with who rated what", partial(_myfm, implicit=True), {"rank": [10], "n_iter": [200]}
     ),
