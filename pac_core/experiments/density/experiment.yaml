@@ -30,7 +30,7 @@ settings:
   peer_sizes:
     description: The sizes among which validation chooses for the peers.
     $ref: "#/$defs/counts"
-    default: [16, 32, 64, 128]
+    default: [4, 8, 16, 32, 64, 128, 256]
     demo: [3]
   methods:
     description: Your own clusterings or factorisations, by name.
