@@ -5,6 +5,7 @@ from pac_core.bounds.costs import log_binomial
 from pac_core.core.information import total_entropy
 from pac_core.models.density.sequential import Partition, known_n_log_n
 from pac_core.models.graph.blocks import merged, solver_of
+from pac_core.models.graph.communities import MOST_RUNS, _between_groups, _in_runs
 from pac_core.models.graph.kernels import join_neighbours
 from pac_core.models.graph.network import Network, strengths_of
 
@@ -61,3 +62,15 @@ def test_strengths_do_not_depend_on_the_unit():
     assert (
         strengths_of(weights).tolist() == strengths_of(weights / 7).tolist() == [1, 1, 1, 2, 3, 11]
     )
+
+
+def test_joined_groups_have_the_links_of_their_nodes():
+    network, rng = random_network(0)
+    labels = rng.integers(4, size=network.n_nodes, dtype=np.int32)
+    members, joined = np.eye(4)[labels], _between_groups(network.both_ways, labels, 4)
+    assert (joined.toarray() == members.T @ network.both_ways.toarray() @ members).all()
+
+
+@pytest.mark.parametrize("n", [1, MOST_RUNS, 3 * MOST_RUNS + 2])
+def test_runs_visit_every_node_once(n):
+    assert (np.sort(_in_runs(n, np.random.default_rng(0))) == np.arange(n)).all()
