@@ -19,11 +19,6 @@ def ratings(size: int, seed: int = 0) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def likes(size: int) -> pd.DataFrame:
-    table = ratings(size)
-    return table.assign(target=np.where(table.target >= 4, "like", "dislike"))
-
-
 def features(size: int, n_features: int = 50) -> pd.DataFrame:
     """Categories of 2 to 200 values, of which three together decide the label nine times in ten."""
     rng = np.random.default_rng(0)
