@@ -9,8 +9,9 @@ import click
 import pandas as pd
 
 from benchmarks.communities import communities, large_graphs, links
+from benchmarks.growth import growth
 from benchmarks.kernels import kernels
-from benchmarks.models import models
+from benchmarks.models import models, peer_settings
 from benchmarks.ratings import start_up, surprise, using
 from benchmarks.scale import largest, scale
 from benchmarks.tables import tables
@@ -25,11 +26,13 @@ PARTS = {
         thesis,
         surprise,
         models,
+        peer_settings,
         tables,
         using,
         start_up,
         scale,
         largest,
+        growth,
         topics,
         kernels,
         communities,
