@@ -177,7 +177,10 @@ CASES = [
 
 def models(data: Path, quick: bool) -> Iterator[dict[str, Any]]:
     for case, train, test in _prepared(data, quick):
-        fits = [case.fit, *(partial(rival.fit, **rival.settings) for rival in case.rivals)]
+        fits: list[Any] = [
+            case.fit,
+            *(partial(rival.fit, **rival.settings) for rival in case.rivals),
+        ]
         ours, *theirs = race([partial(fit, train) for fit in fits], PATIENCE)
         our_loss = case.loss(ours.result, train, test)
         commands = _as_commands(case, train)
