@@ -52,7 +52,7 @@ class Als:
     matrix: csr_array
 
     def __call__(self, factors: int, alpha: float, penalty: float) -> Scorer:
-        """The best regularisation grows as the root of alpha, so `penalty` is a multiple of that."""
+        """The best regularisation grows as the root of alpha, of which `penalty` is a multiple."""
         from implicit.als import AlternatingLeastSquares  # Part of the optional `peers` extra.
 
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # About threads.
