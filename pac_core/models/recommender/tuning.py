@@ -66,7 +66,7 @@ def tuned(model: Picks, shown: csr_array, hidden: csr_array) -> Picks:
 
 def _examples(
     model: Picks, edges: list[int], has_repeats: bool, shown: csr_array, hidden: csr_array
-) -> tuple[Floats, ...]:
+) -> tuple[np.ndarray, ...]:
     """For users with a hit: the candidates' terms of the score, and the rest of `_loss`."""
     # Most of a long tail has one or two picks, and is hardly ever a candidate.
     scores = model.scores(shown, max(FEWEST_ITEMS, int(np.count_nonzero(model.counts > 2))))
