@@ -46,6 +46,9 @@ PARTS = {
 }
 
 
+ONLY_IF_NAMED = ("largest", "growth", "peer_settings")
+
+
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 @click.option("--quick", is_flag=True, help="One split, and only the smaller inputs.")
@@ -53,10 +56,10 @@ PARTS = {
     "--page", type=click.Path(exists=True, path_type=Path), help="Replace each table in this page."
 )
 def main(parts: tuple[str, ...], quick: bool, page: Path | None) -> None:
-    """Run PARTS, by default all but `largest`. Real data come from the folder PAC_CORE_DATA."""
+    """Run PARTS, by default all but the slowest. Real data come from the folder PAC_CORE_DATA."""
     warnings.simplefilter("ignore")
     data = Path(os.environ.get("PAC_CORE_DATA", "resources/data")).resolve()
-    for name in parts or [name for name in PARTS if name != "largest"]:
+    for name in parts or [name for name in PARTS if name not in ONLY_IF_NAMED]:
         try:
             table = to_markdown(pd.DataFrame(PARTS[name](data, quick)))
         except OSError as error:
