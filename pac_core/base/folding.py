@@ -1,7 +1,6 @@
 """Adding to a fitted rating model with no refit."""
 
 import copy
-import warnings
 from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, Self
@@ -14,7 +13,7 @@ from pac_core.base.supervised import SupervisedHost
 from pac_core.core import roles
 from pac_core.core.arrays import Floats, Integers, Numbers
 from pac_core.core.inputs import as_table, as_targets
-from pac_core.core.vocabulary import UNKNOWN, UnknownIdWarning, Vocabulary
+from pac_core.core.vocabulary import UNKNOWN, Vocabulary
 
 
 class FoldInMixin(SupervisedHost):
@@ -36,14 +35,13 @@ class FoldInMixin(SupervisedHost):
         estimator
             Its `ids_` end with the new ones, and it has no certificate. The original is unchanged.
         """
-        # New ids are expected, but known ones in another type are still refused.
-        with warnings.catch_warnings(action="ignore", category=UnknownIdWarning):
-            codes = self._codes(X)
+        codes = self._codes(X, warn=False)
         y = self._checked_targets(as_targets(y, len(codes)))
         model = copy.copy(self)
         places: list[Integers] = []
         model.ids_, model.evidence_ = list(self.ids_), None
         for axis, (_, column) in enumerate(as_table(X).items()):
+            Vocabulary(self.ids_[axis]).refuse_other_type(column.rename(self.columns_[axis]))
             if (is_new := codes[:, axis] == UNKNOWN).any():
                 model.ids_[axis] = Vocabulary(self.ids_[axis]).extended(column[is_new])
                 codes[is_new, axis] = Vocabulary(model.ids_[axis]).encode(column[is_new])
@@ -80,7 +78,7 @@ class FoldInMixin(SupervisedHost):
         check_is_fitted(self)
         if len(self.ids_) != 2:
             raise ValueError("This needs a model of exactly two id columns, users and items.")
-        axis, newcomer = roles.user_axis(self.columns_) or 0, object()
+        axis, newcomer = roles.user_axis_or_first(self.columns_), object()
         Vocabulary(self.ids_[1 - axis]).encode(ratings.index, True, self.columns_[1 - axis])
         pairs = [(item, newcomer) if axis else (newcomer, item) for item in ratings.index]
         row: pd.Series = self.fold_in(pairs, ratings).memberships(axis, **which).iloc[-1]

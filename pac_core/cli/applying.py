@@ -22,17 +22,18 @@ MOST_COLUMNS_SHOWN = 4
 
 def predict(options: SimpleNamespace) -> None:
     model = load(options.model)
-    if model.describe().is_recommender:
+    about = model.describe()
+    if about.is_recommender:
         raise ValueError("A recommender has no target; score pairs with recommend --candidates.")
     file, names = loading.open_for(model, options, options.time)
-    X = loading.model_table(model, file, names, coded=model.describe().structure == "clusters")
+    X = loading.model_table(model, file, names, coded=about.structure == "clusters")
     is_narrow = len(names) <= MOST_COLUMNS_SHOWN
     parts = [file.cells[names].apply(as_text) if is_narrow else X.index.to_frame(name="row")]
     wants_interval = options.interval or options.coverage
     if wants_interval and not isinstance(model, NumberMixin):
         raise ValueError(f"A {type(model).__name__} predicts no numbers, so it has no intervals.")
-    timing = loading.timing(model.describe(), file, options, names)
-    if model.describe().is_density:
+    timing = loading.timing(about, file, options, names)
+    if about.is_density:
         parts.append(pd.DataFrame({"log_probability": model.score_events(X)}, X.index))
     else:
         known = model.known(X).all(axis=1).to_numpy()
@@ -63,7 +64,7 @@ def score(options: SimpleNamespace) -> None:
     y = loading.read_targets(model, file, target)
     if (
         about.is_recommender
-        and X.iloc[:, axis := roles.user_axis(about.columns) or 0].isin(about.ids[axis]).any()
+        and X.iloc[:, axis := roles.user_axis_or_first(about.columns)].isin(about.ids[axis]).any()
     ):
         # The certificate is about users whom the model has never seen.
         unknown = float((encode_table(about.ids, X) == UNKNOWN).any(axis=1).mean())

@@ -53,7 +53,7 @@ def fit(options: SimpleNamespace) -> None:
         else:
             (model.fit_events if kind.endswith("density") else model.fit)(pairs, values, **extra)
     if model.describe().lowest_liked is not None and len(pairs) < MOST_PREPARED_PAIRS:
-        model.recommend([], user_column=roles.user_axis(list(pairs.columns)) or 0)
+        model.recommend([], user_column=roles.user_axis_or_first(list(pairs.columns)))
     model.save(options.output)
     if options.report:
         values = np.ones(len(pairs)) if values is None else values

@@ -213,7 +213,7 @@ def read_groups(
     if not options.groups:
         return {}
     groups = file.ids([options.groups]).iloc[:, 0]
-    if is_recommender and groups.name != X.columns[roles.user_axis(list(X.columns)) or 0]:
+    if is_recommender and groups.name != X.columns[roles.user_axis_or_first(list(X.columns))]:
         raise ValueError("A recommender holds out whole users, and takes no other --groups.")
     return {} if is_recommender else {"groups": groups}
 

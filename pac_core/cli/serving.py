@@ -22,7 +22,7 @@ def recommend(options: SimpleNamespace) -> None:
     titles = loading.read_titles(options)
     if options.file or options.likes:
         about = model.describe()
-        column = about.axis(column) if column else roles.user_axis(about.columns) or 0
+        column = about.axis(column) if column else roles.user_axis_or_first(about.columns)
         X, y, timing = (
             _new_rows(model, options) if options.file else (*_fan(model, options.likes, column), {})
         )

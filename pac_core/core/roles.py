@@ -35,3 +35,7 @@ def user_axis(names: Sequence[object]) -> int | None:
     """Which of two id columns holds the users, if their names say so."""
     item, user = named_like(ITEMS, names), named_like(USERS, names)
     return 1 - item if user is None and item is not None else user
+
+
+def user_axis_or_first(names: Sequence[object]) -> int:
+    return user_axis(names) or 0

@@ -132,7 +132,7 @@ def _folds(model: Any, data: Rows, by: str, n_folds: int, seed: int) -> Folds:
     codes = np.stack([Vocabulary.learn(column)[0] for _, column in data.X.items()], axis=1)
     units: Integers = np.arange(len(codes))
     if isinstance(model, CoClusterRecommender):
-        units = _picks_with_copies(codes, roles.user_axis(list(data.X.columns)) or 0)
+        units = _picks_with_copies(codes, roles.user_axis_or_first(list(data.X.columns)))
     elif isinstance(model, Density) and data.y is not None:
         events = Events(codes, data.y.astype(float), tuple(codes.max(axis=0) + 1))
         if events.are_counts:
@@ -167,7 +167,7 @@ def _measures(
     model: Any, train: Rows, test: Rows, by: str, n: int, seed: int
 ) -> Iterator[measures.Measure]:
     about = model.describe()
-    axis = roles.user_axis(about.columns) or 0
+    axis = roles.user_axis_or_first(about.columns)
     if about.is_density:
         yield from measures.of_events(model, train, test)
     elif about.is_recommender:

@@ -11,11 +11,11 @@ import pandas as pd
 from scipy.linalg import inv
 from scipy.sparse import csr_array, csr_matrix
 
-from pac_core.core.arrays import Floats, Integers
+from pac_core.core.arrays import Floats
 from pac_core.core.grouping import tallied
 from pac_core.core.vocabulary import Vocabulary, occurring_pairs
 from pac_core.models.recommender.fitting import TUNING_USERS
-from pac_core.models.recommender.lists import Lister
+from pac_core.models.recommender.lists import Lister, Scorer
 from pac_core.models.recommender.quality import score_lists
 from pac_core.models.recommender.serving import as_frame
 
@@ -23,8 +23,6 @@ VALIDATION_SHARE = 0.2
 
 # EASE inverts a dense matrix of the users or of the items, whichever are fewer.
 LARGEST_INVERSE = 30_000
-
-Scorer = Callable[[Integers], Floats]
 
 
 class Ease:

@@ -26,7 +26,8 @@ from pac_core.models.ensemble.timed import TimedMixin, TimedScoring
 from pac_core.models.ensemble.times import History, Timeline
 from pac_core.models.ensemble.updating import with_ratings
 from pac_core.models.grid.attributes import Attributes
-from pac_core.models.recommender.liking import LikingMixin, Scorer, either_way
+from pac_core.models.recommender.liking import LikingMixin, either_way
+from pac_core.models.recommender.lists import Scorer
 
 # What times say is learnt on some rows that a first, shorter chain does not see.
 PILOT_SHARE, MOST_PILOT_ROWS, PILOT_SHORTENING = 0.2, 50_000, 4

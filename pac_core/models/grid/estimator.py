@@ -16,7 +16,8 @@ from pac_core.core.sample import Sample
 from pac_core.models.grid.fitting import GridFittingMixin
 from pac_core.models.grid.model import Grid
 from pac_core.models.grid.updating import with_observations
-from pac_core.models.recommender.liking import LikingMixin, Scorer, either_way
+from pac_core.models.recommender.liking import LikingMixin, either_way
+from pac_core.models.recommender.lists import Scorer
 from pac_core.runtime.threads import in_background
 
 

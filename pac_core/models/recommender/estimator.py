@@ -361,7 +361,7 @@ class CoClusterRecommender(RecommenderMixin, Certified):
 
     @property
     def _users(self) -> int:
-        return roles.user_axis(self.columns_) or 0
+        return roles.user_axis_or_first(self.columns_)
 
     @property
     def _orderings(self) -> tuple[str, ...]:

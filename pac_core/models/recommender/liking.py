@@ -12,7 +12,7 @@ from pac_core.base.supervised import SupervisedHost
 from pac_core.core.arrays import Floats, Integers
 from pac_core.core.sample import Sample
 from pac_core.core.vocabulary import occurring_pairs
-from pac_core.models.recommender.lists import Liking, Lister
+from pac_core.models.recommender.lists import Liking, Lister, Scorer
 from pac_core.models.recommender.model import Picks
 from pac_core.models.recommender.ranker import Ranker, lowest_liked, marks
 from pac_core.models.recommender.serving import RecommenderMixin
@@ -20,9 +20,6 @@ from pac_core.runtime.threads import using_threads
 
 # In a list of liked items, a liked pick says about twice as much of its user as another.
 LIKED_EMPHASIS = 0.9
-
-# From a batch of users to a row of scores for each.
-Scorer = Callable[[Integers], Floats]
 
 
 class LikingMixin(RecommenderMixin, SupervisedHost):

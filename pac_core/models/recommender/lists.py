@@ -21,6 +21,9 @@ FIRST_LOOK = 3
 # The share of a new user's picks that their list is scored on.
 HIDDEN_SHARE = 0.2
 
+# From a batch of users to a row of scores for each.
+Scorer = Callable[[Integers], Floats]
+
 # From users and items, pair by pair, to the chance that the user likes the item.
 Liking = Callable[[Integers, Integers], Floats]
 
@@ -44,7 +47,7 @@ class Lister:
     """`score` gives a batch of codes a row each, over `items`, in whose order ties are settled."""
 
     items: Integers
-    score: Callable[[Integers], Floats]
+    score: Scorer
     liking: Liking | None = None
 
     @staticmethod
